@@ -1,70 +1,228 @@
-"""Writing files so that none is ever seen half-written."""
+"""Writing outputs so that none is seen half-written, and nothing else is harmed."""
 
+import errno
 import os
-import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from sweepcore.errors import StorageError
 
 PathLike = str | os.PathLike[str]
 PARTIAL_SUFFIX = ".partial"
 
+_INDEXES = (".tbi", ".csi", ".fai", ".gzi")
+_DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def is_stream(path: PathLike) -> bool:
+    """Whether this is a pipe, a device or an open descriptor: written to, and never replaced."""
+    given = Path(path)
+    special = given.exists() and not (given.is_file() or given.is_dir())
+    return special or str(given).startswith(_DESCRIPTORS)
+
+
+def followed(path: PathLike) -> Path:
+    """The file that an output's name stands for. A symbolic link is written through."""
+    return Path(os.path.realpath(path) if Path(path).is_symlink() else path)
+
+
+def check_output(output: PathLike | None, inputs: Iterable[object] = ()) -> None:
+    """Raise now, and not after the work, if `output` cannot be written or is an input.
+
+    `inputs` may hold any options; those that name files count, as do their indexes.
+    """
+    if output is None:
+        return
+    target = followed(output)
+    if target.is_dir() or os.fspath(output).endswith(("/", os.sep)):
+        raise StorageError(f"{output} is a folder; name a file")
+    _refuse_inputs([Path(output)], inputs)
+    if is_stream(output):
+        return
+    if target.exists() and not os.access(target, os.W_OK):
+        raise StorageError(f"{output} is read-only; write the result somewhere else")
+    with _naming_failures(output):
+        tempfile.TemporaryFile(dir=next(each for each in target.parents if each.exists())).close()
+
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
-    """Yield a scratch path, and rename it to `path` once the block ends without an error."""
-    target = Path(path).resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f".{target.name}.{uuid.uuid4().hex[:12]}{PARTIAL_SUFFIX}")
-    try:
-        yield scratch
-        with scratch.open("r+b") as written:
-            os.fsync(written.fileno())
-        scratch.replace(target)
-    finally:
-        scratch.unlink(missing_ok=True)
-
-
-def refuse_to_overwrite(output: PathLike | None, inputs: Iterable[object]) -> None:
-    """Raise if `output` is, under any name, one of the files among `inputs`."""
-    if output is None or not Path(output).exists():
+    """Yield a scratch path, whose content becomes `path` once the block ends without an error."""
+    if is_stream(path):
+        with tempfile.TemporaryDirectory(prefix="sweepcore-") as folder:
+            yield (scratch := Path(folder, Path(path).name))
+            with scratch.open("rb") as source, writing(path) as stream:
+                shutil.copyfileobj(source, stream)
         return
-    if Path(output).is_dir():
-        raise StorageError(f"{output} is a folder; name a file")
-    for each in inputs:
-        # Unlike Path.exists, this takes any text, such as a long list of samples.
-        exists = isinstance(each, str | os.PathLike) and os.path.exists(each)  # noqa: PTH110
-        if exists and Path(output).samefile(str(each)):
-            raise StorageError(f"{output} is also an input; write the result somewhere else")
+    with _draft_of(path, ()) as scratch:
+        yield scratch
 
 
 @contextmanager
-def own_folder(path: PathLike, *, job: str, names: Iterable[str]) -> Iterator[Path]:
-    """Hold a folder for one run of a job, which will write the files that match these patterns.
+def writing(
+    path: PathLike, companions: Callable[[], Mapping[str, bytes | None]] = dict
+) -> Iterator[BinaryIO]:
+    """Like `replacing`, for an open file. A stream gets the bytes as they come.
 
-    Only what an earlier run of the same job left there may be replaced.
+    `companions` is called at the end, and gives the files that describe this one, by the suffix
+    that each adds to its name; None removes one. They never stand beside another run's file.
     """
-    from filelock import FileLock, Timeout
+    if is_stream(path):
+        with _naming_failures(path, _NO_ROOM), Path(path).open("ab") as stream:
+            yield stream
+        for suffix, content in companions().items():
+            if content is not None:
+                with writing(f"{path}{suffix}") as file:
+                    file.write(content)
+        return
+    suffixes: list[str] = []
+    with _draft_of(path, suffixes) as scratch:
+        with scratch.open("wb") as file:
+            yield file
+        for suffix, content in companions().items():
+            suffixes.append(suffix)
+            if content is not None:
+                Path(f"{scratch}{suffix}").write_bytes(content)
 
-    folder = Path(path)
-    marker = folder / f".sweepcore-{job}"
+
+@contextmanager
+def publishing(folder: Path, names: Sequence[str]) -> Iterator[Path]:
+    """Yield an empty folder, whose files replace those of `folder` that match these patterns.
+
+    Nothing changes unless the block ends without an error, and old and new files never mix.
+    """
+    with _workspace(folder / f".results{PARTIAL_SUFFIX}", folder) as draft:
+        yield draft
+        written = _matching(draft, names)
+        _publish(draft, written, folder, stale=reversed(_matching(folder, names)))
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Make a folder if need be, and keep other runs out of it."""
     if folder.exists() and not folder.is_dir():
         raise StorageError(f"{folder} is a file; name a folder")
-    if not marker.exists():
-        for other in (found for name in names for found in folder.glob(name)):
+    with _workspace(folder / f".sweepcore{PARTIAL_SUFFIX}", folder):
+        yield
+
+
+@contextmanager
+def own_folder(
+    path: PathLike, *, job: str, names: Iterable[str], inputs: Iterable[object] = ()
+) -> Iterator[Path]:
+    """Hold a folder for one run of a job, which will write the files that match these patterns.
+
+    Only what an earlier run of the same job wrote there may be replaced, and none of `inputs`.
+    """
+    folder, patterns = Path(path), list(names)
+    marker = folder / f".sweepcore-{job}"
+
+    def claim(owned: Iterable[str]) -> None:
+        with writing(marker) as file:
+            file.write("".join(f"{pattern}\n" for pattern in sorted(owned)).encode())
+
+    with locked(folder):
+        earlier = set(marker.read_text("utf-8", "replace").split()) if marker.exists() else set()
+        for other in _matching(folder, [each for each in patterns if each not in earlier]):
             raise StorageError(
                 f"{other} is not from `sweepcore {job}`; move it, or choose another folder"
             )
-    folder.mkdir(parents=True, exist_ok=True)
-    marker.touch()
-    lock = FileLock(folder / ".lock", blocking=False)
+        _refuse_inputs(_matching(folder, patterns), inputs)
+        claim(claimed := earlier.union(patterns))
+        try:
+            yield folder
+        finally:
+            with suppress(StorageError):
+                claim(pattern for pattern in claimed if _matching(folder, [pattern]))
+
+
+def _matching(folder: Path, patterns: Iterable[str]) -> list[Path]:
+    found = (path for pattern in patterns for path in sorted(folder.glob(pattern)))
+    return list(dict.fromkeys(found))
+
+
+def _refuse_inputs(outputs: Iterable[Path], inputs: Iterable[object]) -> None:
+    names = [Path(each) for each in inputs if isinstance(each, str | os.PathLike)]
+    for output in filter(Path.exists, outputs):
+        for name in (f"{name}{suffix}" for name in names for suffix in ("", *_INDEXES)):
+            # An option may be any text, such as a long list of samples.
+            with suppress(OSError, ValueError, RuntimeError):
+                if output.samefile(Path(name).expanduser()):
+                    raise StorageError(
+                        f"{output} is also an input; write the result somewhere else"
+                    )
+
+
+@contextmanager
+def _draft_of(path: PathLike, suffixes: Sequence[str]) -> Iterator[Path]:
+    check_output(path)
+    target = followed(path)
+    with _workspace(target.with_name(f".{target.name}{PARTIAL_SUFFIX}"), path) as draft:
+        yield (scratch := draft / target.name)
+        companions = filter(Path.exists, (Path(f"{scratch}{suffix}") for suffix in suffixes))
+        stale = (Path(f"{target}{suffix}") for suffix in reversed(suffixes))
+        _publish(draft, [scratch, *companions], target.parent, stale=stale)
+
+
+def _publish(draft: Path, files: Sequence[Path], folder: Path, *, stale: Iterable[Path]) -> None:
+    """Every stale file goes before the first new one comes, which replaces its own atomically."""
+    targets = [folder / file.relative_to(draft) for file in files]
+    for file, target in zip(files, targets, strict=True):
+        target.parent.mkdir(exist_ok=True)
+        with file.open("r+b") as written:
+            os.fsync(written.fileno())
+        # A private file stays private, where the file system knows of such things.
+        with suppress(OSError):
+            shutil.copymode(target, file)
+    for path in stale:
+        if path not in targets[:1]:
+            path.unlink(missing_ok=True)
+    for file, target in zip(files, targets, strict=True):
+        file.replace(target)
+
+
+@contextmanager
+def _workspace(place: Path, name: PathLike) -> Iterator[Path]:
+    """An empty folder in `place`, which one run holds at a time. That has a fixed name, so that
+    the next run finds and removes what a killed one left."""
+    from filelock import FileLock, Timeout
+
+    with _naming_failures(name):
+        place.mkdir(parents=True, exist_ok=True)
+        try:
+            held = FileLock(place / "lock").acquire(blocking=False)
+        except Timeout:
+            raise StorageError(f"{name} is being written by another run") from None
     try:
-        lock.acquire()
-    except Timeout:
-        raise StorageError(f"another run is writing to {folder}") from None
-    try:
-        yield folder
+        with held, _naming_failures(name, _NO_ROOM):
+            try:
+                _remove_drafts(place)
+                yield Path(tempfile.mkdtemp(prefix="draft-", dir=place))
+            finally:
+                _remove_drafts(place)
+                # Windows refuses, and there filelock removes the file.
+                with suppress(OSError):
+                    (place / "lock").unlink()
     finally:
-        lock.release()
+        with suppress(OSError):
+            place.rmdir()
+
+
+def _remove_drafts(place: Path) -> None:
+    for draft in place.glob("draft-*"):
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+@contextmanager
+def _naming_failures(name: PathLike, codes: Sequence[int] | None = None) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if codes is not None and error.errno not in codes:
+            raise
+        raise StorageError(f"cannot write {name}: {error.strerror}") from error

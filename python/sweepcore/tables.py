@@ -1,73 +1,109 @@
 """Writes tables, whole or a piece at a time, to standard output or a file."""
 
+import io
 import sys
-import tempfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import polars as pl
 import polars.selectors as cs
 
-from sweepcore.errors import InputError
-from sweepcore.files import PathLike, replacing
-from sweepcore.provenance import to_json, write_json
+from sweepcore.errors import InputError, StorageError
+from sweepcore.files import PathLike, check_output, followed, is_stream, replacing, writing
+from sweepcore.provenance import to_json
 
+Table = pl.DataFrame | Iterable[pl.DataFrame]
+Provenance = Callable[[], Mapping[str, Any]]
+
+PROVENANCE_SUFFIX = ".provenance.json"
 _SEPARATORS = {".tsv": "\t", ".csv": ","}
+_FORMULA = r"^\s*[=+\-@]"
+_HARMLESS = r"^[+\-]?[0-9.]*$"
 
 
-def check_table_path(path: PathLike) -> None:
+def check_table_path(path: PathLike | None, inputs: Iterable[object] = ()) -> None:
+    """Raise unless a table and its provenance can be written here, over none of `inputs`."""
+    if path is None:
+        return
+    check_output(path, inputs := list(inputs))
+    if is_stream(path):
+        return
     if Path(path).suffix.lower() not in (*_SEPARATORS, ".parquet"):
         raise InputError(f"{path}: a table's name must end in .tsv, .csv or .parquet")
+    check_output(f"{followed(path)}{PROVENANCE_SUFFIX}", inputs)
 
 
 def write_table(
-    table: pl.DataFrame | Iterable[pl.DataFrame],
-    path: PathLike | None = None,
-    *,
-    provenance: Callable[[], Mapping[str, Any]] | None = None,
+    table: Table, path: PathLike | None = None, *, provenance: Provenance | None = None
 ) -> None:
     """Write a frame, or one or more pieces of it, in the format of the path's extension.
 
-    Without a path, TSV goes to standard output. `provenance` is called after the last piece;
-    its record goes into Parquet's metadata, or into `NAME.provenance.json` beside a text file.
+    Without a path, TSV goes to standard output, as it does to a pipe that has no such extension.
+    `provenance` is called after the last piece; its record goes into Parquet's metadata, or into
+    `NAME.provenance.json` beside a text file.
     """
-    whole = [table] if isinstance(table, pl.DataFrame) else table
-    pieces = (piece.with_columns(cs.float().fill_nan(None)) for piece in whole)
     if path is None:
-        _write_text(pieces, sys.stdout.buffer, "\t")
+        _print(table)
         return
     check_table_path(path)
-    separator = _SEPARATORS.get(Path(path).suffix.lower())
-    with replacing(path) as scratch:
-        if separator is None:
-            _write_parquet(pieces, scratch, provenance)
+    suffix = Path(path).suffix.lower()
+    if suffix == ".parquet":
+        _write_parquet(table, path, provenance)
+        return
+
+    def record() -> dict[str, bytes | None]:
+        wanted = provenance if not is_stream(path) else None
+        return {PROVENANCE_SUFFIX: to_json(wanted()).encode() if wanted else None}
+
+    with writing(path, record) as file:
+        for text in as_text(table, _SEPARATORS.get(suffix, "\t")):
+            file.write(text)
+            file.flush()
+
+
+def as_text(table: Table, separator: str = "\t") -> Iterator[bytes]:
+    """Each piece as UTF-8, the first with the header."""
+    for index, piece in enumerate(_pieces(table)):
+        names = piece.select(cs.by_dtype(pl.String, pl.Categorical, pl.Enum)).columns
+        safe = piece.with_columns(map(_no_formula, names))
+        text = io.BytesIO()
+        safe.write_csv(text, separator=separator, null_value="NA", include_header=index == 0)
+        yield text.getvalue()
+
+
+def _pieces(table: Table) -> Iterator[pl.DataFrame]:
+    whole = [table] if isinstance(table, pl.DataFrame) else table
+    return (piece.with_columns(cs.float().fill_nan(None)) for piece in whole)
+
+
+def _no_formula(column: str) -> pl.Expr:
+    """A leading apostrophe stops a spreadsheet from running a name. `-1` and `+` need none."""
+    text = pl.col(column).cast(pl.String)
+    runs = text.str.contains(_FORMULA) & ~text.str.contains(_HARMLESS)
+    return pl.when(runs).then("'" + text).otherwise(text).alias(column)
+
+
+def _print(table: Table) -> None:
+    sys.stdout.flush()
+    for text in as_text(table):
+        # A notebook's standard output takes only text.
+        if hasattr(sys.stdout, "buffer"):
+            sys.stdout.buffer.write(text)
         else:
-            with scratch.open("wb") as file:
-                _write_text(pieces, file, separator)
-    if separator is not None and provenance is not None:
-        write_json(provenance(), f"{path}.provenance.json")
+            sys.stdout.write(text.decode())
+        sys.stdout.flush()
 
 
-def _write_text(pieces: Iterable[pl.DataFrame], file: BinaryIO, separator: str) -> None:
-    # A leading apostrophe stops a spreadsheet from running a name as a formula.
-    as_text = cs.string().str.replace(r"^([=+\-@\t\r])", "'$1")
-    for index, piece in enumerate(pieces):
-        text = piece.with_columns(as_text).write_csv(
-            separator=separator, null_value="NA", include_header=index == 0
-        )
-        file.write(text.encode())
-    file.flush()
-
-
-def _write_parquet(
-    pieces: Iterable[pl.DataFrame], path: Path, provenance: Callable[[], Mapping[str, Any]] | None
-) -> None:
+def _write_parquet(table: Table, path: PathLike, provenance: Provenance | None) -> None:
     # polars cannot append to Parquet, so the pieces wait on disk and are streamed into one file.
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=path.name) as folder:
+    with replacing(path) as scratch:
         parts = []
-        for index, piece in enumerate(pieces):
-            parts.append(Path(folder, f"{index}.arrow"))
-            piece.write_ipc(parts[-1])
+        for index, piece in enumerate(_pieces(table)):
+            parts.append(Path(f"{scratch}.{index}"))
+            parts[-1].write_bytes(piece.write_ipc(None).getbuffer())
         metadata = {"sweepcore": to_json(provenance())} if provenance else None
-        pl.scan_ipc(parts, glob=False).sink_parquet(path, metadata=metadata)
+        try:
+            pl.scan_ipc(parts, glob=False).sink_parquet(scratch, metadata=metadata)
+        except (pl.exceptions.ComputeError, OSError) as error:  # how polars reports a full disk
+            raise StorageError(f"cannot write {path}: {error}") from error

@@ -36,5 +36,7 @@ def small_shards(monkeypatch):
 
 @pytest.fixture(scope="session")
 def contents():
-    """Every file of a folder but the lock, by name."""
-    return lambda folder: {p.name: p.read_bytes() for p in folder.iterdir() if p.name != ".lock"}
+    """Every file of a folder but the record of the command, by name."""
+    return lambda folder: {
+        p.name: p.read_bytes() for p in folder.iterdir() if p.stem != "provenance"
+    }

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from filelock import FileLock
 
 from sweepcore.datasets import Dataset, shards, simulate_dataset
 from sweepcore.datasets.batching import map_in_groups
 from sweepcore.errors import InputError, ScenarioError, StorageError
 from sweepcore.execution import open_workers
+from sweepcore.files import locked
 from sweepcore.observation import Observer
 from sweepcore.simulation import NativeEngine
 
@@ -91,7 +91,7 @@ def test_a_full_disk_loses_nothing(scenario, folder, unbroken, contents, monkeyp
 def test_only_a_deleted_shard_is_simulated_again(scenario, folder, unbroken, contents, first):
     truth = simulate_dataset(scenario, 14, folder).parameters.slice(first, 4)
     (folder / f"shard-{first:010}.safetensors").unlink()
-    (folder / ".shard-0000000004.safetensors.0123456789ab.partial").write_bytes(b"half")
+    (folder / ".shard-0000000004.safetensors.partial" / "draft-1").mkdir(parents=True)
     engine = Faulty()
     simulate_dataset(scenario, 14, folder, engine=engine, threads=1)
     assert contents(folder) == unbroken
@@ -178,7 +178,7 @@ def test_other_peoples_files_are_left_alone(scenario, tmp_path, name):
 
 def test_a_second_run_is_turned_away(scenario, folder):
     simulate_dataset(scenario, 1, folder)
-    with FileLock(folder / ".lock"), ThreadPoolExecutor(1) as other:
+    with locked(folder), ThreadPoolExecutor(1) as other:
         error = other.submit(simulate_dataset, scenario, 2, folder).exception()
     assert "being written by another run" in str(error)
     assert len(Dataset.open(folder)) == 1

@@ -1,20 +1,18 @@
 """Filling a dataset's folder, so that a run may stop at any moment and be taken up again."""
 
+import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from sweepcore.datasets import shards
 from sweepcore.datasets.manifest import FILE_NAME, Manifest
 from sweepcore.datasets.shards import Row, Shard, open_shards, shard_files, write_shard
 from sweepcore.errors import StorageError
-from sweepcore.files import PARTIAL_SUFFIX
+from sweepcore.files import PARTIAL_SUFFIX, locked
 from sweepcore.progress import log, progress_bar
 
-LOCK_NAME = ".lock"
 CHECKPOINT_SECONDS = 10
 
 
@@ -39,12 +37,7 @@ def fill(
 def _locked(folder: Path) -> Iterator[None]:
     if folder.exists():
         _refuse_foreign(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / LOCK_NAME).acquire(blocking=False)
-    except Timeout as error:
-        raise StorageError(f"{folder} is being written by another run") from error
-    with lock:
+    with locked(folder):
         yield
 
 
@@ -77,9 +70,8 @@ def _adopt(folder: Path, wanted: Manifest) -> tuple[Manifest, list[Shard]]:
                 f"{folder} already has {reached:,} replicates, and a dataset never shrinks. "
                 "Ask for at least that many, or use another folder."
             )
-    for name in ("shard-*", FILE_NAME):
-        for leftover in folder.glob(f".{name}.*{PARTIAL_SUFFIX}"):
-            leftover.unlink()
+    for leftover in folder.glob(f".shard-*{PARTIAL_SUFFIX}"):
+        shutil.rmtree(leftover, ignore_errors=True)
     wanted.write(folder)
     return wanted, existing
 
@@ -129,10 +121,9 @@ class _OpenShard:
             return
         try:
             write_shard(self._folder, self._rows, first=self._first, fingerprint=self._fingerprint)
-        except OSError as error:
+        except StorageError as error:
             raise StorageError(
-                f"cannot write to {self._folder}: {error.strerror}. "
-                "The replicates already there are safe, and the same command resumes."
+                f"{error}. The replicates already there are safe, and the same command resumes."
             ) from error
         self._unsaved = False
         self._saved_at = time.monotonic()

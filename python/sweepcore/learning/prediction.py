@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from sweepcore.errors import InputError
-from sweepcore.files import PathLike, refuse_to_overwrite
+from sweepcore.files import PathLike, check_output
 from sweepcore.inputs import Inputs, ReadOptions
 from sweepcore.learning.familiarity import UNFAMILIAR
 from sweepcore.learning.model import SWEEP_PRIOR, Model, sweep_probability
@@ -51,7 +51,7 @@ def predict(
         source,
         batches,
     ):
-        refuse_to_overwrite(output, [*source.paths, model, *options.values()])
+        check_output(output, [*source.paths, model, *options.values()])
         for pieces in batches:
             for piece in pieces:
                 loaded.check(piece.job.haplotypes, _place_of(piece), polarised=source.polarised)

@@ -9,7 +9,7 @@ import polars as pl
 
 from sweepcore.errors import InputError
 from sweepcore.execution import ExecutorLike, open_workers
-from sweepcore.files import PathLike, own_folder, refuse_to_overwrite
+from sweepcore.files import PathLike, check_output, own_folder
 from sweepcore.inputs import Inputs, ReadOptions, Source, open_source
 from sweepcore.learning.familiarity import MIN_ACCESSIBLE
 from sweepcore.learning.learner import DEFAULT_LEARNER, Learner, Resources
@@ -130,7 +130,7 @@ def scan(
     ):
         for name in _OUTPUTS:
             used = [*source.paths, recombination_map, genes, *options.values()]
-            refuse_to_overwrite(folder / name, used)
+            check_output(folder / name, used)
         with recorded(source, folder) as recording:
             everything = survey(recording.batches(), window)
             surveys = _large_enough(everything, window)

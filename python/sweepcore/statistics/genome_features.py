@@ -14,7 +14,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from sweepcore.errors import InputError
-from sweepcore.files import PathLike, refuse_to_overwrite, replacing
+from sweepcore.files import PathLike, check_output, replacing
 from sweepcore.inputs import Inputs, ReadOptions, Source
 from sweepcore.provenance import provenance, to_json
 from sweepcore.statistics import names
@@ -81,7 +81,7 @@ def write_features(
         tempfile.TemporaryFile(dir=scratch.parent) as spool,
         zipfile.ZipFile(scratch, "w") as archive,
     ):
-        refuse_to_overwrite(output, [*source.paths, *options.values()])
+        check_output(output, [*source.paths, *options.values()])
         tables = []
         for part in _grids(source, batches, grid, stats, threads):
             tables.append(part.loci)

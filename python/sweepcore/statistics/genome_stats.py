@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from sweepcore.errors import InputError
-from sweepcore.files import PathLike, refuse_to_overwrite
+from sweepcore.files import PathLike, check_output
 from sweepcore.inputs import Inputs, ReadOptions, Source, open_source, read_bed
 from sweepcore.provenance import provenance
 from sweepcore.sizes import parse_size
@@ -57,7 +57,7 @@ def write_stats(
 ) -> None:
     """Stream the table of `stats` to a file, or to standard output, without holding it."""
     with open_source(inputs, threads=threads, **options) as source:
-        refuse_to_overwrite(output, [*source.paths, windows, *options.values()])
+        check_output(output, [*source.paths, windows, *options.values()])
         write_table(
             _tables(source, size, step, snps, windows, stats, threads),
             output,

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Unpack, cast
 import polars as pl
 
 from sweepcore.errors import InputError
-from sweepcore.files import PathLike, refuse_to_overwrite
+from sweepcore.files import PathLike, check_output
 from sweepcore.inputs import Inputs, ReadOptions, Source, open_source
 from sweepcore.provenance import provenance
 from sweepcore.statistics.genome_stats import window_layout
@@ -94,7 +94,7 @@ def _open_track(
         raise InputError(f"{plot}: a plot's name must end in .png, .svg or .pdf")
     with open_source(inputs, threads=threads, **reading) as source:
         for path in (output, plot):
-            refuse_to_overwrite(path, [*source.paths, windows, *reading.values()])
+            check_output(path, [*source.paths, windows, *reading.values()])
         estimator = WindowEstimator(
             methods, population_size, source.phased, source.polarised, threads
         )
