@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
-from sweepcore.cli import main
+from sweepcore.cli.group import commands
 
 # A shell starts background jobs with Ctrl-C ignored, and some tests send it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -29,7 +29,8 @@ def cli():
     """Runs a command, checks its exit code and returns click's result."""
 
     def run(*arguments, exit_code=0):
-        result = CliRunner().invoke(main, [str(each) for each in arguments], catch_exceptions=False)
+        words = [str(each) for each in arguments]
+        result = CliRunner().invoke(commands, words, catch_exceptions=False)
         assert result.exit_code == exit_code, result.output
         return result
 

@@ -14,7 +14,7 @@ from benches.validation.cases import Case, all_cases
 from benches.validation.figure import draw_ranks
 from benches.validation.verdicts import Values
 from sweepcore._core import Cancel
-from sweepcore.cli import cluster_options, options
+from sweepcore.cli import options
 from sweepcore.datasets import Dataset, simulate_dataset
 from sweepcore.execution import open_workers
 from sweepcore.progress import log
@@ -31,8 +31,8 @@ SEEN = slice(len(measures.OF_HAPLOTYPES))
 @click.option("--work", type=Path, default=ROOT / "benches/work/validation", help="The cache.")
 @click.option("--figure", type=Path, default=ROOT / "docs/figures/validation.png")
 @options.threads
-@cluster_options.scheduler
-def main(work: Path, figure: Path, threads: int | None, scheduler: str | None) -> None:
+@options.scheduler
+def main(work: Path, figure: Path, threads: int | None, executor: str | None) -> None:
     """Print the results as Markdown. Fails if the engines differ, or a planted fault is missed.
 
     SLiM's replicates are cached, so an interrupted run resumes.
@@ -48,7 +48,7 @@ def main(work: Path, figure: Path, threads: int | None, scheduler: str | None) -
             engine=SlimEngine(smc_distance=case.smc_distance),
             keep_haplotypes=True,
             threads=threads,
-            executor=scheduler,
+            executor=executor,
         )
         for seed, case in enumerate(cases, 1)
     }

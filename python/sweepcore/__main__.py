@@ -1,3 +1,3 @@
 from sweepcore.cli import main
 
-main(prog_name="sweepcore")
+main()

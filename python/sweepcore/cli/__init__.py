@@ -1,67 +1,40 @@
-"""The command line. Each command lives in the module of its name and calls the public API."""
+"""The `sweepcore` program. Each command lives in the module of its name and calls the public API.
 
-import importlib
-import logging
-from typing import Any
+Nothing here imports NumPy until a command runs, so `--help` is quick.
+"""
 
-import click
+import gc
+import os
+import signal
+import sys
+from typing import NoReturn
 
-from sweepcore.errors import SweepcoreError
-
-# Listed here so that `--help` imports none of the commands.
-COMMANDS = {
-    "demo": "Simulate a chromosome with sweeps, and scan it.",
-    "scan": "Find the sweeps in a genome, with their strength and mode.",
-    "stats": "Tabulate statistics over windows.",
-    "features": "Compute the grid of statistics around positions.",
-    "scenario": "Print a preset as a scenario file to edit.",
-    "simulate": "Simulate a dataset of sweeps.",
-    "train": "Train a model on datasets.",
-    "evaluate": "Measure a model's accuracy on a dataset.",
-    "predict": "Infer the strength and mode of a sweep at a known position.",
-    "theta": "Estimate θ = 4Nμ over windows.",
-    "train-theta": "Train an estimator of θ for a sample size.",
-}
+from sweepcore.cli.exits import BUG, Terminated
+from sweepcore.cli.group import commands
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        module = importlib.import_module(f"{__name__}.{cmd_name.replace('-', '_')}")
-        command: click.Command = module.command
-        return command
-
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
-
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except BrokenPipeError:
-            raise  # click ends these quietly
-        except SweepcoreError as error:
-            raise click.ClickException(str(error)) from error
-        except OSError as error:
-            cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-            raise click.ClickException(cause) from error
-        except KeyboardInterrupt:
-            click.echo("\nInterrupted.", err=True)
-            ctx.exit(130)
+def main() -> None:
+    """Set the process up, and run the command that its arguments name."""
+    # Imports make many objects and no garbage.
+    gc.set_threshold(20_000)
+    signal.signal(signal.SIGTERM, _terminate)
+    try:
+        commands(prog_name="sweepcore")
+    except SystemExit:
+        raise
+    except BaseException as error:  # a Rust panic is not an Exception
+        if os.environ.get("SWEEPCORE_TRACEBACK"):
+            raise
+        print(
+            f"Error: {type(error).__name__}: {error}\n"
+            "This is a bug in sweepcore. Set SWEEPCORE_TRACEBACK=1 to see where it is.",
+            file=sys.stderr,
+        )
+        sys.exit(BUG)
+    finally:
+        gc.freeze()  # spares the interpreter a last collection
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="sweepcore")
-@click.option("-q", "--quiet", is_flag=True, help="Show warnings and errors only.")
-@click.pass_context
-def main(ctx: click.Context, quiet: bool) -> None:
-    """Find selective sweeps, and infer their strength and mode."""
-    log = logging.getLogger("sweepcore")
-    handler = logging.StreamHandler()
-    log.addHandler(handler)
-    log.setLevel(logging.WARNING if quiet else logging.INFO)
-    ctx.call_on_close(lambda: log.removeHandler(handler))
+def _terminate(number: int, frame: object) -> NoReturn:
+    signal.signal(number, signal.SIG_DFL)  # a second one ends the process at once
+    raise Terminated

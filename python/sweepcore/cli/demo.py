@@ -4,14 +4,17 @@ from typing import Any
 
 import click
 
+import sweepcore
 from sweepcore.cli import options
-from sweepcore.scanning.demo import demo
 
 
 @click.command("demo")
-@click.option("-o", "--output", metavar="DIR", default="sweepcore-demo", show_default=True)
+@click.option(
+    "-o", "--output", metavar="DIR", default="sweepcore-demo", help="The folder to write."
+)
 @options.seed
 @options.threads
+@options.quiet
 def command(**settings: Any) -> None:
     """Simulate a small genome with known sweeps, and scan it.
 
@@ -19,4 +22,4 @@ def command(**settings: Any) -> None:
     Example:
       sweepcore demo
     """
-    demo(**settings)
+    sweepcore.demo(**settings)

@@ -4,9 +4,8 @@ from typing import Any
 
 import click
 
+import sweepcore
 from sweepcore.cli import options
-from sweepcore.learning.evaluation import evaluate
-from sweepcore.tables import write_table
 
 
 @click.command("evaluate")
@@ -15,6 +14,7 @@ from sweepcore.tables import write_table
 @click.option("-o", "--output", metavar="DIR", help="A folder for metrics, predictions and plots.")
 @options.device
 @options.threads
+@options.quiet
 def command(**settings: Any) -> None:
     """Measure MODEL's accuracy on DATASET, and print the metrics.
 
@@ -23,4 +23,4 @@ def command(**settings: Any) -> None:
       sweepcore simulate paper -n 3000 --seed 2 -o validation
       sweepcore evaluate paper.model validation -o evaluation
     """
-    write_table(evaluate(**settings).summary())
+    sweepcore.write_table(sweepcore.evaluate(**settings).summary())

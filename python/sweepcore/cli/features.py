@@ -4,22 +4,22 @@ from typing import Any
 
 import click
 
+import sweepcore
 from sweepcore.cli import options
-from sweepcore.cli.input_options import input_options
-from sweepcore.statistics.genome_features import write_features
-from sweepcore.statistics.grid import Grid
+from sweepcore.cli.input_options import ReadingCommand, input_options
 
 
-@click.command("features")
+@click.command("features", cls=ReadingCommand)
 @options.center
 @click.option("--step", type=options.SIZE, help="A locus at every step, in place of --center.")
-@click.option("--size", type=options.SIZE, default="1mb", show_default=True, help="The locus.")
+@click.option("--size", type=options.SIZE, default="1mb", help="The locus.")
 @options.dimension
 @options.smallest
 @options.stats
 @click.option("-o", "--output", metavar="OUT.npz", required=True, help="The file to write.")
 @input_options
 @options.threads
+@options.quiet
 def command(size: int, dimension: int | None, smallest: int | None, **settings: Any) -> None:
     """Compute the grid of statistic × window size × position around loci.
 
@@ -28,4 +28,5 @@ def command(size: int, dimension: int | None, smallest: int | None, **settings: 
       sweepcore features chr2.vcf.gz --center 2:136,608,646 -o lct.npz
       sweepcore features sweeps.ms --length 1mb -o sweeps.npz
     """
-    write_features(grid=Grid.over(size, dimension=dimension, smallest=smallest), **settings)
+    grid = sweepcore.Grid.over(size, dimension=dimension, smallest=smallest)
+    sweepcore.write_features(grid=grid, **settings)

@@ -4,14 +4,13 @@ from typing import Any
 
 import click
 
+import sweepcore
 from sweepcore.cli import options
-from sweepcore.cli.input_options import input_options
-from sweepcore.learning.prediction import predict
-from sweepcore.tables import write_table
+from sweepcore.cli.input_options import ReadingCommand, input_options
 
 
-@click.command("predict")
-@click.option("--model", required=True, help="A file from `train` or `scan`.")
+@click.command("predict", cls=ReadingCommand)
+@click.option("--model", metavar="MODEL", required=True, help="A file from `train` or `scan`.")
 @options.center
 @click.option(
     "--real-size",
@@ -23,14 +22,15 @@ from sweepcore.tables import write_table
 @input_options
 @options.device
 @options.threads
+@options.quiet
 def command(**settings: Any) -> None:
     """Infer the strength and mode of a sweep at a known position.
 
     \b
     Examples:
       sweepcore predict chr2.vcf.gz --model out/model --center 2:136,608,646
-      sweepcore predict sweeps.ms --length 1mb --model paper.model -o answers.tsv
+      sweepcore predict sweeps.ms --length 1mb --model paper.model -o s.tsv
     """
-    table = predict(**settings)
+    table = sweepcore.predict(**settings)
     if settings["output"] is None:
-        write_table(table)
+        sweepcore.write_table(table)

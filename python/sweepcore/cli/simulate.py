@@ -6,24 +6,19 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from sweepcore import datasets
-from sweepcore.cli import cluster_options, options
-from sweepcore.datasets.export import is_export_name
-from sweepcore.observation import Observer
-from sweepcore.progress import log
-from sweepcore.scenarios import Scenario
-from sweepcore.simulation import Engine
-from sweepcore.statistics.grid import Grid
+import sweepcore
+from sweepcore.cli import options
 
 
 @click.command("simulate")
 @click.argument("scenario", required=False)
-@click.option("-n", "--count", type=click.IntRange(min=1), help="Replicates, over all the modes.")
+@click.option("-n", "--count", type=options.COUNT, help="Replicates, over all the modes.")
 @click.option(
     "-o",
     "--output",
+    metavar="DATASET|FILE",
     required=True,
-    type=click.Path(path_type=Path),
+    type=Path,
     help="A dataset's folder, or a file to export: .ms, .vcf, .ms.gz or .vcf.gz.",
 )
 @click.option(
@@ -33,14 +28,15 @@ from sweepcore.statistics.grid import Grid
 )
 @click.option(
     "--script",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    metavar="FILE",
+    type=Path,
     help="Your own SLiM script, in place of the built-in one.",
 )
 @click.option(
     "--from",
     "source",
     metavar="DATASET",
-    type=click.Path(path_type=Path),
+    type=Path,
     help="Simulate nothing: take the haplotypes that this dataset kept.",
 )
 @click.option("--keep-haplotypes", is_flag=True, help="Store haplotypes beside the features.")
@@ -50,7 +46,8 @@ from sweepcore.statistics.grid import Grid
 @click.option("--overwrite", is_flag=True, help="Replace an exported file of the same name.")
 @options.seed
 @options.threads
-@cluster_options.scheduler
+@options.scheduler
+@options.quiet
 def command(
     scenario: str | None,
     count: int | None,
@@ -63,7 +60,7 @@ def command(
     overwrite: bool,
     seed: int,
     threads: int | None,
-    scheduler: str | None,
+    executor: str | None,
     **grid: int | None,
 ) -> None:
     """Simulate a dataset of sweeps from SCENARIO, a TOML file or a preset's name.
@@ -76,30 +73,36 @@ def command(
       sweepcore simulate --from training -o coarse --dimension 11
       sweepcore simulate human -n 20 -o sweeps.vcf.gz
     """
-    settings: dict[str, Any] = {"threads": threads, "executor": scheduler}
+    from sweepcore.datasets import summarise
+    from sweepcore.datasets.export import is_export_name
+    from sweepcore.progress import log
+
+    settings: dict[str, Any] = {"threads": threads, "executor": executor}
     if source is not None:
         _refuse(("scenario", "count", "engine", "script", "seed"), "with --from")
-        dataset = datasets.Dataset.open(source)
+        dataset = sweepcore.Dataset.open(source)
         loaded, inputs = dataset.scenario, [dataset, output]
     elif scenario is None or count is None:
         raise click.UsageError("Give a SCENARIO and -n, or --from DATASET.")
     else:
-        loaded = Scenario.load(scenario)
+        loaded = sweepcore.Scenario.load(scenario)
         inputs = [loaded, count, output]
         settings |= {"seed": seed, "engine": _engine(engine, script)}
 
     if is_export_name(output):
         _refuse(("keep_haplotypes", "masked", *grid), "to an exported file")
-        export: Any = datasets.export_dataset if source else datasets.export_simulations
+        export: Any = sweepcore.export_dataset if source else sweepcore.export_simulations
         truth = export(*inputs, overwrite=overwrite, **settings)
     else:
         _refuse(("overwrite",), "to a dataset, which is resumed or extended and never replaced")
-        make: Any = datasets.recompute_features if source else datasets.simulate_dataset
-        observer = Observer(grid=Grid.over(loaded.length, **grid), masked=masked)
+        make: Any = sweepcore.recompute_features if source else sweepcore.simulate_dataset
+        observer = sweepcore.Observer(
+            grid=sweepcore.Grid.over(loaded.length, **grid), masked=masked
+        )
         truth = make(
             *inputs, observer=observer, keep_haplotypes=keep_haplotypes, **settings
         ).parameters
-    log.info(f"{output} holds {datasets.summarise(truth)}.")
+    log.info(f"{output} holds {summarise(truth)}.")
 
 
 def _refuse(names: tuple[str, ...], where: str) -> None:
@@ -110,11 +113,9 @@ def _refuse(names: tuple[str, ...], where: str) -> None:
             raise click.UsageError(f"{parameter.get_error_hint(context)} does not apply {where}.")
 
 
-def _engine(name: str | None, script: Path | None) -> str | Engine:
+def _engine(name: str | None, script: Path | None) -> "str | sweepcore.SlimEngine":
     if script is None:
         return name or "native"
     if name == "native":
         raise click.UsageError("'--script' does not apply to the native engine.")
-    from sweepcore.slim_engine import SlimEngine
-
-    return SlimEngine(script=script)
+    return sweepcore.SlimEngine(script=script)

@@ -4,17 +4,18 @@ from typing import Any
 
 import click
 
+import sweepcore
 from sweepcore.cli import options
-from sweepcore.cli.input_options import input_options
-from sweepcore.statistics.genome_stats import write_stats
+from sweepcore.cli.input_options import ReadingCommand, input_options
 
 
-@click.command("stats")
+@click.command("stats", cls=ReadingCommand)
 @options.windows
 @options.stats
 @options.table
 @input_options
 @options.threads
+@options.quiet
 def command(**settings: Any) -> None:
     """Tabulate statistics over windows of a VCF, BCF, ms file or tree sequence.
 
@@ -25,6 +26,6 @@ def command(**settings: Any) -> None:
     \b
     Examples:
       sweepcore stats chr2.vcf.gz --size 10kb --step 5kb --stats pi,h12
-      sweepcore stats chr2.vcf.gz --snps 400 --samples populations.tsv -o h12.parquet
+      sweepcore stats chr2.vcf.gz --snps 400 --samples populations.tsv -o h.csv
     """
-    write_stats(**settings)
+    sweepcore.write_stats(**settings)

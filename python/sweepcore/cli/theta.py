@@ -4,12 +4,12 @@ from typing import Any
 
 import click
 
+import sweepcore
 from sweepcore.cli import options
-from sweepcore.cli.input_options import input_options
-from sweepcore.theta.track import write_theta_track
+from sweepcore.cli.input_options import ReadingCommand, input_options
 
 
-@click.command("theta")
+@click.command("theta", cls=ReadingCommand)
 @options.windows
 @click.option("--method", metavar="NAMES", help="Estimators, with commas between.  [default: auto]")
 @click.option(
@@ -26,13 +26,18 @@ from sweepcore.theta.track import write_theta_track
     help="Project to so many haplotypes.  [default: as many as are called at 95% of SNPs]",
 )
 @click.option("--folded", is_flag=True, default=None, help="Ignore ancestral alleles.")
-@click.option("--theta", type=float, help="The true θ of a window, for fu and futschik_gach.")
-@click.option("--rho", type=float, help="Use the network that was trained for this ρ alone.")
+@click.option(
+    "--theta", type=float, metavar="THETA", help="The true θ of a window, for fu and futschik_gach."
+)
+@click.option(
+    "--rho", type=float, metavar="RHO", help="Use the network that was trained for this ρ alone."
+)
 @options.networks
 @options.table
 @click.option("--plot", metavar="FIGURE", help="Draw the track in a .png, .svg or .pdf file.")
 @input_options
 @options.threads
+@options.quiet
 def command(**settings: Any) -> None:
     """Estimate θ = 4Nμ in windows, without knowing the recombination rate.
 
@@ -51,7 +56,7 @@ def command(**settings: Any) -> None:
 
     \b
     Examples:
-      sweepcore theta chr2.vcf.gz --size 70kb --step 7kb -N 10000 --plot theta.png
-      sweepcore theta chr2.vcf.gz --size 70kb --method haplotype,watterson --sample-size 40
+      sweepcore theta chr2.vcf.gz --size 70kb -N 10000 --plot theta.png
+      sweepcore theta chr2.vcf.gz --size 70kb --method haplotype --sample-size 40
     """
-    write_theta_track(**settings)
+    sweepcore.write_theta_track(**settings)

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
+import sweepcore
 from sweepcore.cli import options
-from sweepcore.learning.training import train
 
 
 @click.command("train")
@@ -13,7 +13,9 @@ from sweepcore.learning.training import train
 @click.option("-o", "--output", metavar="MODEL", required=True, help="The file to write.")
 @options.learner
 @options.stats
-@click.option("--classes", help="The modes to keep and merge, like hard,soft=rnm+sgv.")
+@click.option(
+    "--classes", metavar="MODES", help="The modes to keep and merge, like hard,soft=rnm+sgv."
+)
 @click.option(
     "--target",
     "targets",
@@ -21,16 +23,19 @@ from sweepcore.learning.training import train
     multiple=True,
     help="A parameter to estimate besides s, like final_frequency; may be repeated.",
 )
-@click.option("--ensemble", type=int, default=1, help="Train so many times, and average.")
+@click.option(
+    "--ensemble", type=int, default=1, metavar="N", help="Train so many times, and average."
+)
 @options.device
 @options.seed
 @options.threads
+@options.quiet
 def command(**settings: Any) -> None:
     """Train a model on the datasets that `simulate` makes.
 
     \b
     Examples:
       sweepcore train training -o paper.model
-      sweepcore train training --classes hard,soft=rnm+sgv --target dominance -o binary.model
+      sweepcore train training --classes hard,soft=rnm+sgv -o binary.model
     """
-    train(**settings)
+    sweepcore.train(**settings)

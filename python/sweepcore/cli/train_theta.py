@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
+import sweepcore
 from sweepcore.cli import options
-from sweepcore.theta.training import train_theta
 
 
 @click.command("train-theta")
@@ -14,14 +14,23 @@ from sweepcore.theta.training import train_theta
     "--method",
     metavar="adaptive|linear|haplotype",
     default="adaptive",
-    help="adaptive also makes the linear network.  [default: adaptive]",
+    help="adaptive also makes the linear network.",
 )
 @click.option("--folded", is_flag=True, help="For data without ancestral alleles.")
-@click.option("--rho", type=float, help="Train for this ρ = 4NrL alone.  [default: for any ρ]")
-@click.option("--simulations", type=int, help="[default: 600,000, or 200,000 with --rho]")
+@click.option(
+    "--rho", type=float, metavar="RHO", help="Train for this ρ = 4NrL alone.  [default: for any ρ]"
+)
+@click.option(
+    "-n",
+    "--simulations",
+    type=int,
+    metavar="N",
+    help="Loci to train on.  [default: 600,000, or 200,000 with --rho]",
+)
 @options.networks
 @options.seed
 @options.threads
+@options.quiet
 def command(**settings: Any) -> None:
     """Train a network that estimates θ for so many haplotypes, and keep it for `theta`.
 
@@ -30,4 +39,4 @@ def command(**settings: Any) -> None:
       sweepcore train-theta 198
       sweepcore train-theta 198 --method haplotype
     """
-    train_theta(**settings)
+    sweepcore.train_theta(**settings)
