@@ -78,7 +78,7 @@ def _main(studio: Studio) -> str:
 
 def _variants(studio: Studio) -> str:
     soft, origin = (studio.metrics(name, "test-3000") for name in ("cnn-hard-soft", "cnn-rnm-sgv"))
-    partial = studio.metrics("cnn-partial", "test-partial")
+    partial = studio.metrics("cnn-partial", "partial")
     # The paper balanced the two classes; here their probabilities are reweighted to that end.
     answers = studio.predictions("cnn-hard-soft", "test-3000")
     right = (pl.col("p_hard") > 1 / 3) == (pl.col("true_mode") == "hard")
@@ -176,9 +176,9 @@ def _stand_in(studio: Studio) -> str:
 
 def _harder(studio: Studio) -> str:
     cases = [
-        ("partial sweeps", "74.6%", "best-partial", "test-partial"),
-        ("r × 3, trained on r from ÷ 4 to × 4", "73.9%", "best-any-r", "test-r-times-3"),
-        ("r ÷ 3, the same model", "75.6%", "best-any-r", "test-r-over-3"),
+        ("partial sweeps", "74.6%", "best-partial", "partial"),
+        ("r × 3, trained on r from ÷ 4 to × 4", "73.9%", "best-any-r", "r-times-3"),
+        ("r ÷ 3, the same model", "75.6%", "best-any-r", "r-over-3"),
     ]
     rows = []
     for name, paper, model, test in cases:
@@ -243,7 +243,7 @@ def _stress_figure(studio: Studio) -> Figure:
     for each, test in zip(axes, filter(PAPER_STRESS.get, STRESS), strict=False):
         _scatter(each, studio.predictions("cnn", test), PAPER_STRESS[test][0])
     _scatter(
-        axes[-1], studio.predictions("cnn-partial", "test-partial").head(600), "partial, retrained"
+        axes[-1], studio.predictions("cnn-partial", "partial").head(600), "partial, retrained"
     )
     return figure
 
