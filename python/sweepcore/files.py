@@ -1,6 +1,5 @@
 """Writing outputs so that none is seen half-written, and nothing else is harmed."""
 
-import errno
 import os
 import shutil
 import tempfile
@@ -9,14 +8,20 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from sweepcore.drafts import (
+    NO_ROOM,
+    PARTIAL_SUFFIX,
+    draft_in,
+    naming_failures,
+    publish,
+    temporary_folder,
+)
 from sweepcore.errors import StorageError
 
 PathLike = str | os.PathLike[str]
-PARTIAL_SUFFIX = ".partial"
 
 _INDEXES = (".tbi", ".csi", ".fai", ".gzi")
 _DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def is_stream(path: PathLike) -> bool:
@@ -46,7 +51,7 @@ def check_output(output: PathLike | None, inputs: Iterable[object] = ()) -> None
         return
     if target.exists() and not os.access(target, os.W_OK):
         raise StorageError(f"{output} is read-only; write the result somewhere else")
-    with _naming_failures(output):
+    with naming_failures(output):
         tempfile.TemporaryFile(dir=next(each for each in target.parents if each.exists())).close()
 
 
@@ -54,8 +59,8 @@ def check_output(output: PathLike | None, inputs: Iterable[object] = ()) -> None
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a scratch path, whose content becomes `path` once the block ends without an error."""
     if is_stream(path):
-        with tempfile.TemporaryDirectory(prefix="sweepcore-") as folder:
-            yield (scratch := Path(folder, Path(path).name))
+        with temporary_folder() as folder:
+            yield (scratch := folder / Path(path).name)
             with scratch.open("rb") as source, writing(path) as stream:
                 shutil.copyfileobj(source, stream)
         return
@@ -73,7 +78,7 @@ def writing(
     that each adds to its name; None removes one. They never stand beside another run's file.
     """
     if is_stream(path):
-        with _naming_failures(path, _NO_ROOM), Path(path).open("ab") as stream:
+        with naming_failures(path, NO_ROOM), Path(path).open("ab") as stream:
             yield stream
         for suffix, content in companions().items():
             if content is not None:
@@ -96,10 +101,10 @@ def publishing(folder: Path, names: Sequence[str]) -> Iterator[Path]:
 
     Nothing changes unless the block ends without an error, and old and new files never mix.
     """
-    with _workspace(folder / f".results{PARTIAL_SUFFIX}", folder) as draft:
+    with draft_in(folder / f".results{PARTIAL_SUFFIX}", folder) as draft:
         yield draft
         written = _matching(draft, names)
-        _publish(draft, written, folder, stale=reversed(_matching(folder, names)))
+        publish(draft, written, folder, stale=reversed(_matching(folder, names)))
 
 
 @contextmanager
@@ -107,7 +112,7 @@ def locked(folder: Path) -> Iterator[None]:
     """Make a folder if need be, and keep other runs out of it."""
     if folder.exists() and not folder.is_dir():
         raise StorageError(f"{folder} is a file; name a folder")
-    with _workspace(folder / f".sweepcore{PARTIAL_SUFFIX}", folder):
+    with draft_in(folder / f".sweepcore{PARTIAL_SUFFIX}", folder):
         yield
 
 
@@ -162,67 +167,8 @@ def _refuse_inputs(outputs: Iterable[Path], inputs: Iterable[object]) -> None:
 def _draft_of(path: PathLike, suffixes: Sequence[str]) -> Iterator[Path]:
     check_output(path)
     target = followed(path)
-    with _workspace(target.with_name(f".{target.name}{PARTIAL_SUFFIX}"), path) as draft:
+    with draft_in(target.with_name(f".{target.name}{PARTIAL_SUFFIX}"), path) as draft:
         yield (scratch := draft / target.name)
         companions = filter(Path.exists, (Path(f"{scratch}{suffix}") for suffix in suffixes))
         stale = (Path(f"{target}{suffix}") for suffix in reversed(suffixes))
-        _publish(draft, [scratch, *companions], target.parent, stale=stale)
-
-
-def _publish(draft: Path, files: Sequence[Path], folder: Path, *, stale: Iterable[Path]) -> None:
-    """Every stale file goes before the first new one comes, which replaces its own atomically."""
-    targets = [folder / file.relative_to(draft) for file in files]
-    for file, target in zip(files, targets, strict=True):
-        target.parent.mkdir(exist_ok=True)
-        with file.open("r+b") as written:
-            os.fsync(written.fileno())
-        # A private file stays private, where the file system knows of such things.
-        with suppress(OSError):
-            shutil.copymode(target, file)
-    for path in stale:
-        if path not in targets[:1]:
-            path.unlink(missing_ok=True)
-    for file, target in zip(files, targets, strict=True):
-        file.replace(target)
-
-
-@contextmanager
-def _workspace(place: Path, name: PathLike) -> Iterator[Path]:
-    """An empty folder in `place`, which one run holds at a time. That has a fixed name, so that
-    the next run finds and removes what a killed one left."""
-    from filelock import FileLock, Timeout
-
-    with _naming_failures(name):
-        place.mkdir(parents=True, exist_ok=True)
-        try:
-            held = FileLock(place / "lock").acquire(blocking=False)
-        except Timeout:
-            raise StorageError(f"{name} is being written by another run") from None
-    try:
-        with held, _naming_failures(name, _NO_ROOM):
-            try:
-                _remove_drafts(place)
-                yield Path(tempfile.mkdtemp(prefix="draft-", dir=place))
-            finally:
-                _remove_drafts(place)
-                # Windows refuses, and there filelock removes the file.
-                with suppress(OSError):
-                    (place / "lock").unlink()
-    finally:
-        with suppress(OSError):
-            place.rmdir()
-
-
-def _remove_drafts(place: Path) -> None:
-    for draft in place.glob("draft-*"):
-        shutil.rmtree(draft, ignore_errors=True)
-
-
-@contextmanager
-def _naming_failures(name: PathLike, codes: Sequence[int] | None = None) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if codes is not None and error.errno not in codes:
-            raise
-        raise StorageError(f"cannot write {name}: {error.strerror}") from error
+        publish(draft, [scratch, *companions], target.parent, stale=stale)

@@ -85,7 +85,7 @@ def test_a_dataset_exports_the_same_text(scenario, tmp_path, suffix):
 def test_replicates_without_snps(scenario, tmp_path):
     scenario = scenario.replace({"population.mutation_rate": 0})
     export_simulations(scenario, 2, tmp_path / "out.ms")
-    assert (tmp_path / "out.ms").read_text() == "ms 12 2\n1\n" + "\n//\nsegsites: 0\n" * 2
+    assert (tmp_path / "out.ms").read_text() == "ms 12 2\n1\n" + "\n//\nsegsites: 0\n\n" * 2
     export_simulations(scenario, 2, tmp_path / "out.vcf.gz")
     assert (tmp_path / "out.vcf.gz").read_bytes().count(bgzf(b"")) == 1
 

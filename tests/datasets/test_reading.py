@@ -115,7 +115,7 @@ def test_a_missing_shard_leaves_the_dataset_incomplete(dataset):
     ("change", "message"),
     [
         (lambda document: document.update(format_version=2), "upgrade sweepcore"),
-        (lambda document: document.update(format="other"), "not a sweepcore dataset"),
+        (lambda document: document.update(format="other"), "damaged"),
         (lambda document: document.update(count=9), "damaged"),
         (lambda document: document.update(count="10"), "damaged"),
         (lambda document: document.pop("recipe"), "damaged"),

@@ -1,10 +1,10 @@
 import errno
+import os
 import signal
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -70,15 +70,13 @@ def test_an_interruption_keeps_every_finished_replicate(scenario, folder, unbrok
 
 def test_a_full_disk_loses_nothing(scenario, folder, unbroken, contents, monkeypatch):
     simulate_dataset(scenario, 6, folder)
-    write = Path.write_bytes
 
-    def write_some(path, data):
-        write(path, data[:5000])
-        if len(data) > 5000:
+    def full(descriptor):
+        if os.fstat(descriptor).st_size > 5000:
             raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(Path, "write_bytes", write_some)
+        patch.setattr(os, "fsync", full)
         with pytest.raises(StorageError, match="No space left"):
             simulate_dataset(scenario, 14, folder)
     with pytest.raises(StorageError, match="holds 6 of 14"):

@@ -17,7 +17,7 @@ from sweepcore.errors import MissingDependencyError, ScenarioError
 from sweepcore.scenarios import History, Stretch
 from sweepcore.simulation import Bottleneck, Failed, Rejected, draw_parameters, simulate
 from sweepcore.slim_engine import SlimEngine, SlimError, engine, pilots
-from sweepcore.slim_engine.ancestry import history_with_bottleneck
+from sweepcore.slim_engine.ancestry import with_bottleneck
 
 
 @pytest.mark.parametrize("mode", ["hard", "rnm", "sgv", "neutral"])
@@ -92,9 +92,7 @@ def test_a_map_puts_recombination_where_it_says(scenario):
 @pytest.mark.parametrize("start", [-40, -3, 0, 4, 18, 30])
 def test_the_bottleneck_lands_in_its_generations(scenario, start):
     history = History((0, 15, 50), (300, 105, 10))
-    bottleneck = Bottleneck(start=start, duration=6, relative_size=0.1)
-    draw = replace(draw_parameters(scenario, seed=1), history=history, bottleneck=bottleneck)
-    combined = history_with_bottleneck(draw, 20)
+    combined = with_bottleneck(history, start, 6, 0.1, generations=20)
     for ago in range(80):
         size = history.size_at(ago)
         shrunk = {300: 30, 105: 11, 10: 2}[size]

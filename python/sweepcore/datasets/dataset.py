@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sweepcore.datasets.manifest import Manifest, Recipe
+from sweepcore.datasets.manifest import FILE_NAME, Manifest, Recipe
 from sweepcore.datasets.shards import Shard, open_shards
 from sweepcore.errors import InputError, StorageError, suggestion
 from sweepcore.files import PathLike
@@ -59,9 +59,11 @@ class Dataset:
         if shards and shards[-1].indices.stop > manifest.count:
             raise StorageError(f"{folder} is damaged: it has more replicates than it declares")
         if held < manifest.count:
+            unbroken = shards and shards[-1].indices.stop == held
             raise StorageError(
                 f"{folder} is incomplete: it holds {held:,} of {manifest.count:,} replicates. "
-                "Run the command that made it again to finish it."
+                "Run the command that made it again to finish it"
+                + (f", or with -n {held} to make do with those." if unbroken else ".")
             )
         return cls(folder, manifest.recipe, shards)
 
@@ -73,7 +75,7 @@ class Dataset:
 
     @cached_property
     def scenario(self) -> Scenario:
-        return Scenario.from_dict(self.recipe.scenario)
+        return Scenario.restore(self.recipe.scenario)
 
     @cached_property
     def observer(self) -> Observer:
@@ -90,8 +92,13 @@ class Dataset:
         return self.recipe.engine
 
     @property
+    def files(self) -> list[Path]:
+        """The manifest and the shards."""
+        return [self.path / FILE_NAME, *(shard.path for shard in self._shards)]
+
+    @property
     def array_names(self) -> tuple[str, ...]:
-        return self._shards[0].array_names
+        return tuple(self._shards[0].shapes)
 
     @cached_property
     def parameters(self) -> pl.DataFrame:

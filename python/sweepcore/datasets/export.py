@@ -1,6 +1,6 @@
 """Writing replicates as ms or VCF, with their true parameters, for other tools."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,20 +14,23 @@ from sweepcore.datasets.source import Simulations
 from sweepcore.datasets.text_formats import FORMATS, Layout, TextFormat, bgzf
 from sweepcore.errors import InputError, StorageError
 from sweepcore.execution import ExecutorLike, open_workers
-from sweepcore.files import PathLike, replacing
+from sweepcore.files import PathLike, check_output, followed, is_stream, writing
 from sweepcore.progress import progress_bar
-from sweepcore.provenance import provenance
+from sweepcore.provenance import provenance, to_json
 from sweepcore.scenarios import Scenario
 from sweepcore.simulation import Engine, Replicate
-from sweepcore.tables import write_table
+from sweepcore.tables import PROVENANCE_SUFFIX, as_text
 
+_TRUTH_SUFFIX = ".parameters.tsv"
 _OTHER_SUFFIXES = (".gz", ".bgz", ".bcf", ".txt", ".tsv", ".csv", ".parquet", ".npz", ".trees")
-_Encoded = tuple[dict[str, Any], bytes]
+# Enough to ride out a slow replicate; each waits as megabytes of text.
+_BACKLOG = 4
+_Encoded = tuple[dict[str, Any], list[bytes]]
 
 
 def is_export_name(path: PathLike) -> bool:
     """Whether the name asks for a file, even in a format that we lack, and not for a folder."""
-    return Path(path).suffix.lower() in (*FORMATS, *_OTHER_SUFFIXES)
+    return Path(path).suffix.lower() in (*FORMATS, *_OTHER_SUFFIXES) or is_stream(path)
 
 
 def export_simulations(
@@ -47,12 +50,13 @@ def export_simulations(
     is the replicate's number from 1, and its contig in a VCF.
     """
     simulations = Simulations.prepare(scenario, count, seed=seed, engine=engine)
-    export = _Export(Path(output), simulations.scenario, simulations.count, simulations.seed)
-    export.check(overwrite=overwrite)
-    task = partial(simulations.run_then, export.encode)
+    loaded, runner = simulations.scenario, simulations.engine
+    encoder = _Encoder.of(output, loaded, simulations.count, simulations.seed)
+    _check(output, [*loaded.files, getattr(runner, "script", None)], overwrite=overwrite)
+    record = _record(loaded, simulations.seed, runner.name, runner.version)
+    task = partial(simulations.run_then, encoder.replicate)
     with open_workers(threads=threads, executor=executor) as workers:
-        encoded = workers.map(task, range(count))
-        return export.write(encoded, simulations.engine.name, simulations.engine.version)
+        return _write(output, encoder, workers.map(task, range(count), backlog=_BACKLOG), record)
 
 
 def export_dataset(
@@ -66,70 +70,66 @@ def export_dataset(
     """Like `export_simulations`, from the haplotypes that a dataset has kept."""
     source = dataset if isinstance(dataset, Dataset) else Dataset.open(dataset)
     source.require_haplotypes()
-    export = _Export(Path(output), source.scenario, len(source), source.seed)
-    export.check(overwrite=overwrite)
+    encoder = _Encoder.of(output, source.scenario, len(source), source.seed)
+    _check(output, source.files, overwrite=overwrite)
+    record = _record(source.scenario, source.seed, source.engine, source.recipe.engine_version)
     with open_workers(threads=threads, executor=executor) as workers:
-        encoded = workers.map(export.encode, enumerate(source.replicates()))
-        return export.write(encoded, source.engine, source.recipe.engine_version)
+        encoded = workers.map(encoder.replicate, enumerate(source.replicates()), backlog=_BACKLOG)
+        return _write(output, encoder, encoded, record)
 
 
 @dataclass(frozen=True)
-class _Export:
-    path: Path
-    scenario: Scenario
-    count: int
-    seed: int
+class _Encoder:
+    format: TextFormat
+    layout: Layout
+    compressed: bool
 
-    def check(self, *, overwrite: bool) -> None:
-        if _format_suffix(self.path) not in FORMATS:
-            raise InputError(f"{self.path} must end in .ms, .vcf, .ms.gz or .vcf.gz")
-        for path in (self.path, self._table_path):
-            if path.is_dir():
-                raise StorageError(f"{path} is a folder; choose another name")
-            if path.exists() and not overwrite:
-                raise StorageError(f"{path} exists; choose another name, or pass --overwrite")
+    @staticmethod
+    def of(path: PathLike, scenario: Scenario, count: int, seed: int) -> "_Encoder":
+        name = Path(path).name.lower()
+        if (chosen := FORMATS.get(Path(name.removesuffix(".gz")).suffix)) is None:
+            raise InputError(f"{path} must end in .ms, .vcf, .ms.gz or .vcf.gz")
+        layout = Layout(count, scenario.haplotypes, scenario.length, seed)
+        return _Encoder(chosen, layout, name.endswith(".gz"))
 
-    def encode(self, numbered: tuple[int, Replicate], cancel: Cancel) -> _Encoded:
+    def replicate(self, numbered: tuple[int, Replicate], cancel: Cancel) -> _Encoded:
         index, replicate = numbered
-        text = self._format.replicate(replicate.haplotypes, index, self._layout)
-        # An empty BGZF block would be taken for the end of the file.
-        return dict(replicate.parameters), text and self._compress(text)
+        pieces = self.format.replicate(replicate.haplotypes, index, self.layout)
+        return dict(replicate.parameters), [self.packed(piece) for piece in pieces]
 
-    def write(self, encoded: Iterable[_Encoded], engine: str, version: str) -> pl.DataFrame:
-        rows: list[dict[str, Any]] = []
-        with (
-            progress_bar("Exporting", total=self.count, unit="replicates") as bar,
-            replacing(self.path) as scratch,
-            scratch.open("wb") as file,
-        ):
-            file.write(self._compress(self._format.header(self._layout)))
-            for number, (parameters, text) in enumerate(encoded, 1):
-                file.write(text)
-                rows.append({"chrom": number, **parameters})
-                bar.update()
-            file.write(self._compress(b""))
-        table = parameter_table([rows])
-        record = provenance(
-            scenario=self.scenario.to_dict(), seed=self.seed, engine=engine, engine_version=version
-        )
-        write_table(table, self._table_path, provenance=lambda: record)
-        return table
-
-    def _compress(self, text: bytes) -> bytes:
-        return bgzf(text) if self.path.suffix.lower() == ".gz" else text
-
-    @property
-    def _format(self) -> TextFormat:
-        return FORMATS[_format_suffix(self.path)]
-
-    @property
-    def _layout(self) -> Layout:
-        return Layout(self.count, self.scenario.haplotypes, self.scenario.length, self.seed)
-
-    @property
-    def _table_path(self) -> Path:
-        return self.path.with_name(f"{self.path.name}.parameters.tsv")
+    def packed(self, text: bytes) -> bytes:
+        return bgzf(text) if self.compressed else text
 
 
-def _format_suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+def _check(path: PathLike, inputs: Sequence[object], *, overwrite: bool) -> None:
+    truth = f"{path if is_stream(path) else followed(path)}{_TRUTH_SUFFIX}"
+    for each in (path, truth, truth + PROVENANCE_SUFFIX):
+        check_output(each, inputs)
+        if Path(each).is_file() and not (overwrite or is_stream(path)):
+            raise StorageError(f"{each} exists; choose another name, or pass --overwrite")
+
+
+def _record(scenario: Scenario, seed: int, engine: str, version: str) -> dict[str, Any]:
+    return provenance(scenario=scenario.to_dict(), seed=seed, engine=engine, engine_version=version)
+
+
+def _write(
+    path: PathLike, encoder: _Encoder, encoded: Iterable[_Encoded], record: dict[str, Any]
+) -> pl.DataFrame:
+    header = encoder.format.header(encoder.layout)
+    rows: list[dict[str, Any]] = []
+    companions: dict[str, bytes] = {}
+    with (
+        progress_bar("Exporting", total=encoder.layout.replicates, unit="replicates") as bar,
+        writing(path, lambda: companions) as file,
+    ):
+        file.write(encoder.packed(header))
+        for number, (parameters, pieces) in enumerate(encoded, 1):
+            file.writelines(pieces)
+            rows.append({"chrom": number, **parameters})
+            bar.update()
+        file.write(encoder.packed(b""))
+        truth = parameter_table([rows])
+        companions[_TRUTH_SUFFIX] = b"".join(as_text(truth))
+        companions[_TRUTH_SUFFIX + PROVENANCE_SUFFIX] = to_json(record).encode()
+    return truth

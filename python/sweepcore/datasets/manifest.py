@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import Any, Self
 
 from sweepcore._core import __version__
+from sweepcore.datasets.shards import shard_files
 from sweepcore.errors import StorageError
-from sweepcore.files import replacing
+from sweepcore.files import writing
 from sweepcore.scenarios import Scenario
 
 FILE_NAME = "dataset.json"
 FORMAT = "sweepcore-dataset"
 FORMAT_VERSION = 1
+MAX_BYTES = 2**26
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Recipe:
         """One phrase for each setting that `wanted` changes."""
         here, there = (json.loads(json.dumps(asdict(each))) for each in (self, wanted))
         # A scenario may be renamed, and its map moved.
-        if Scenario.from_dict(self.scenario) == Scenario.from_dict(wanted.scenario):
+        if Scenario.restore(self.scenario) == Scenario.restore(wanted.scenario):
             there["scenario"] = here["scenario"]
         there["scenario"]["name"] = here["scenario"]["name"]
         return list(_differences(here, there, ()))
@@ -58,33 +60,57 @@ class Manifest:
             "fingerprint": self.recipe.fingerprint,
             "recipe": asdict(self.recipe),
         }
-        with replacing(folder / FILE_NAME) as scratch:
-            scratch.write_bytes(json.dumps(document, indent=2).encode() + b"\n")
+        with writing(folder / FILE_NAME) as file:
+            file.write(json.dumps(document, indent=2).encode() + b"\n")
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         path = folder / FILE_NAME
-        if not path.is_file():
-            cause = f"it has no {FILE_NAME}" if folder.is_dir() else "there is no such folder"
-            raise StorageError(f"{folder} is not a sweepcore dataset: {cause}")
-        try:
-            document = json.loads(path.read_text(encoding="utf-8-sig"))
-        except (ValueError, RecursionError) as error:
-            raise StorageError(f"{path} is damaged: {error}") from error
-        if not isinstance(document, dict) or document.get("format") != FORMAT:
-            raise StorageError(f"{folder} is not a sweepcore dataset: {FILE_NAME} is not ours")
-        if isinstance(version := document.get("format_version"), int) and version > FORMAT_VERSION:
+        document = _load(path)
+        version, count = document.get("format_version"), document.get("count")
+        if type(version) is int and version > FORMAT_VERSION:
             raise StorageError(
                 f"{folder} has dataset format {version}, and this sweepcore reads format "
                 f"{FORMAT_VERSION}: upgrade sweepcore"
             )
         try:
-            recipe, count = Recipe(**document["recipe"]), document["count"]
-        except (KeyError, TypeError) as error:
-            raise StorageError(f"{path} is damaged: its fields are not a dataset's") from error
-        if recipe.fingerprint != document.get("fingerprint") or type(count) is not int or count < 1:
-            raise StorageError(f"{path} is damaged: it has changed since it was written")
+            recipe = Recipe(**document["recipe"])
+            unchanged = recipe.fingerprint == document.get("fingerprint")
+        except (KeyError, RecursionError, TypeError) as error:
+            raise _damaged(path, "its fields are not a dataset's") from error
+        if not (unchanged and version == FORMAT_VERSION and type(count) is int and count > 0):
+            raise _damaged(path, "it has changed since it was written")
         return cls(recipe, count)
+
+
+def _load(path: Path) -> dict[str, Any]:
+    folder = path.parent
+    if not path.is_file():
+        if not folder.is_dir():
+            cause = "it is a file, not a folder" if folder.exists() else "there is no such folder"
+        elif shard_files(folder):
+            raise _damaged(folder, f"it has shards but no {FILE_NAME}")
+        else:
+            cause = f"it has no {FILE_NAME}"
+        raise StorageError(f"{folder} is not a sweepcore dataset: {cause}")
+    if path.stat().st_size > MAX_BYTES:
+        raise _damaged(path, "it is far too long")
+    try:
+        document = json.loads(path.read_text(encoding="utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise _damaged(path, str(error)) from error
+    if isinstance(document, dict) and document.get("format") == FORMAT:
+        return document
+    if shard_files(folder):
+        raise _damaged(path, "it does not name the format")
+    raise StorageError(f"{folder} is not a sweepcore dataset: {FILE_NAME} is not ours")
+
+
+def _damaged(path: Path, cause: str) -> StorageError:
+    return StorageError(
+        f"{path} is damaged: {cause}. Running the command that made the dataset again, with "
+        f"{FILE_NAME} deleted, mends it and keeps the replicates."
+    )
 
 
 def _differences(here: Any, there: Any, path: tuple[str, ...]) -> Iterator[str]:

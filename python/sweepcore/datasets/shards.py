@@ -7,7 +7,7 @@ are kept, `haplotypes/ROW`. Its header has a checksum of each.
 import json
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +16,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import load, save
+from safetensors.numpy import load, save, save_file
 
 from sweepcore.errors import StorageError
 from sweepcore.files import replacing
@@ -43,8 +43,8 @@ class Row:
         return len(self.packed_haplotypes) + sum(each.nbytes for each in self.arrays.values())
 
     @property
-    def layout(self) -> dict[str, tuple[tuple[int, ...], np.dtype[Any]]]:
-        return {name: (values.shape, values.dtype) for name, values in self.arrays.items()}
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        return {name: values.shape for name, values in self.arrays.items()}
 
 
 def pack_haplotypes(haplotypes: Haplotypes) -> bytes:
@@ -55,51 +55,58 @@ def pack_haplotypes(haplotypes: Haplotypes) -> bytes:
 class Shard:
     path: Path
     indices: range
-    array_names: tuple[str, ...]
+    shapes: dict[str, tuple[int, ...]]
+    """Of one replicate's arrays, by name."""
 
     @classmethod
     def open(cls, path: Path, *, first: int, fingerprint: str) -> Self:
-        with _reading(path) as (_, header):
+        with _reading(path) as (file, header):
             if header["dataset"] != fingerprint or header["first"] != first:
                 raise _damaged(path, "it belongs to another dataset, or was renamed")
-            names = [key[len(_ARRAYS) :] for key in header["checksums"] if key.startswith(_ARRAYS)]
-            return cls(path, range(first, first + header["rows"]), tuple(names))
+            keys = [key for key in header["checksums"] if key.startswith(_ARRAYS)]
+            shapes = {key[len(_ARRAYS) :]: file.get_slice(key).get_shape() for key in keys}
+            rows = {shape[0] for shape in shapes.values()}
+            if set(file.keys()) != set(header["checksums"]) or rows - {0} != {header["rows"]}:
+                raise _damaged(path, "its header disagrees with its content")
+            indices = range(first, first + header["rows"])
+            return cls(path, indices, {name: tuple(shape[1:]) for name, shape in shapes.items()})
 
     # Another run may have lengthened the shard since it was opened, hence the slices.
     def array(self, name: str) -> NDArray[Any]:
-        return self._tensor(_ARRAYS + name)[: len(self.indices)]
+        with _reading(self.path) as opened:
+            return self._checked(_ARRAYS + name, *opened)[: len(self.indices)]
 
     def parameters(self) -> list[dict[str, Any]]:
-        rows: list[dict[str, Any]] = json.loads(self._tensor("parameters").tobytes())
-        return rows[: len(self.indices)]
+        with _reading(self.path) as opened:
+            rows = json.loads(self._checked("parameters", *opened).tobytes())
+            return [dict(rows[row]) for row in range(len(self.indices))]
 
-    def haplotypes(self, rows: Sequence[int]) -> Iterator[Haplotypes]:
-        for packed in self._packed_haplotypes(rows):
-            yield Haplotypes.from_arrays(load(packed))
+    def haplotypes(self, rows: Iterable[int]) -> Iterator[Haplotypes]:
+        with _reading(self.path) as opened:
+            for row in rows:
+                yield Haplotypes.from_arrays(load(self._packed(row, *opened)))
 
     def rows(self, *, with_haplotypes: bool) -> list[Row]:
-        count = len(self.indices)
-        arrays = {name: self.array(name) for name in self.array_names}
-        packed = list(self._packed_haplotypes(range(count))) if with_haplotypes else [b""] * count
-        return [
-            Row(parameters, {name: values[row] for name, values in arrays.items()}, packed[row])
-            for row, parameters in enumerate(self.parameters())
-        ]
+        """Everything in the shard, which is thereby checked whole."""
+        arrays = {name: self.array(name) for name in self.shapes}
+        with _reading(self.path) as opened:
+            return [
+                Row(
+                    parameters,
+                    {name: values[row] for name, values in arrays.items()},
+                    self._packed(row, *opened) if with_haplotypes else b"",
+                )
+                for row, parameters in enumerate(self.parameters())
+            ]
 
-    def _packed_haplotypes(self, rows: Sequence[int]) -> Iterator[bytes]:
-        return (each.tobytes() for each in self._tensors([f"haplotypes/{row}" for row in rows]))
+    def _packed(self, row: int, file: Any, header: dict[str, Any]) -> bytes:
+        return self._checked(f"haplotypes/{row}", file, header).tobytes()
 
-    def _tensor(self, key: str) -> NDArray[Any]:
-        (tensor,) = self._tensors([key])
+    def _checked(self, key: str, file: Any, header: dict[str, Any]) -> NDArray[Any]:
+        tensor: NDArray[Any] = file.get_tensor(key)
+        if _checksum(tensor) != header["checksums"][key]:
+            raise _damaged(self.path, f"the checksum of {key} is wrong")
         return tensor
-
-    def _tensors(self, keys: Sequence[str]) -> Iterator[NDArray[Any]]:
-        with _reading(self.path) as (file, header):
-            for key in keys:
-                tensor = file.get_tensor(key)
-                if _checksum(tensor) != header["checksums"][key]:
-                    raise _damaged(self.path, f"the checksum of {key} is wrong")
-                yield tensor
 
 
 def shard_files(folder: Path) -> dict[int, Path]:
@@ -111,9 +118,14 @@ def shard_files(folder: Path) -> dict[int, Path]:
 def open_shards(folder: Path, fingerprint: str) -> list[Shard]:
     shards: list[Shard] = []
     for first, path in shard_files(folder).items():
+        shard = Shard.open(path, first=first, fingerprint=fingerprint)
         if shards and first < shards[-1].indices.stop:
             raise _damaged(path, "it overlaps the shard before it")
-        shards.append(Shard.open(path, first=first, fingerprint=fingerprint))
+        if shards and shard.shapes != shards[-1].shapes:
+            # One of the two is wrong, and its checksums tell which.
+            shards[-1].rows(with_haplotypes=False)
+            raise _damaged(path, "its arrays are not those of the shard before it")
+        shards.append(shard)
     return shards
 
 
@@ -129,9 +141,18 @@ def write_shard(folder: Path, rows: Sequence[Row], *, first: int, fingerprint: s
             tensors[f"haplotypes/{number}"] = np.frombuffer(row.packed_haplotypes, np.uint8)
     checksums = {key: _checksum(tensor) for key, tensor in tensors.items()}
     header = {"dataset": fingerprint, "first": first, "rows": len(rows), "checksums": checksums}
-    with replacing(folder / f"shard-{first:010}.safetensors") as scratch:
-        # A single key, because safetensors writes several in an order that varies between runs.
-        scratch.write_bytes(save(tensors, {"sweepcore": json.dumps(header)}))
+    path = folder / f"shard-{first:010}.safetensors"
+    with replacing(path) as scratch:
+        # safetensors would make the file private, whatever the user's umask.
+        scratch.touch()
+        usual = scratch.stat().st_mode
+        try:
+            # A single key, because it writes several in an order that varies between runs.
+            save_file(tensors, scratch, {"sweepcore": json.dumps(header)})
+        except SafetensorError as error:
+            raise StorageError(f"cannot write {path}: {error}") from error
+        if scratch.stat().st_mode != usual:
+            scratch.chmod(usual)
 
 
 def _checksum(tensor: NDArray[Any]) -> int:
@@ -140,13 +161,17 @@ def _checksum(tensor: NDArray[Any]) -> int:
 
 @contextmanager
 def _reading(path: Path) -> Iterator[tuple[Any, dict[str, Any]]]:
+    if not path.is_file():
+        raise _damaged(path, "it is not a file, or is a link to none")
+    # safetensors reports every failure to open as a missing file.
+    path.open("rb").close()
     try:
         with safe_open(path, framework="numpy") as file:
             yield file, json.loads(file.metadata()["sweepcore"])
     except SafetensorError as error:
         raise _damaged(path, str(error)) from error
-    except (KeyError, TypeError, ValueError) as error:
-        raise _damaged(path, "its header is not a shard's") from error
+    except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+        raise _damaged(path, "its content is not a shard's") from error
 
 
 def _damaged(path: Path, cause: str) -> StorageError:

@@ -3,15 +3,19 @@
 import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from sweepcore.datasets import shards
-from sweepcore.datasets.manifest import FILE_NAME, Manifest
+from sweepcore.datasets.manifest import FILE_NAME, Manifest, Recipe
 from sweepcore.datasets.shards import Row, Shard, open_shards, shard_files, write_shard
+from sweepcore.drafts import PARTIAL_SUFFIX
 from sweepcore.errors import StorageError
-from sweepcore.files import PARTIAL_SUFFIX, locked
+from sweepcore.files import locked
 from sweepcore.progress import log, progress_bar
+from sweepcore.provenance import provenance, write_json
 
 CHECKPOINT_SECONDS = 10
 
@@ -20,11 +24,16 @@ def fill(
     folder: Path, manifest: Manifest, make_rows: Callable[[range], Iterable[Row]], *, verb: str
 ) -> None:
     """Make and commit whichever of the manifest's replicates the folder lacks."""
-    with _locked(folder):
+    if folder.exists():
+        _refuse_foreign(folder)
+    with locked(folder):
         manifest, existing = _adopt(folder, manifest)
         held = sum(len(shard.indices) for shard in existing)
         if held:
             log.info(f"{folder} already holds {held:,} of {manifest.count:,} replicates.")
+        if held < manifest.count:
+            record = provenance(seed=manifest.recipe.seed)
+            write_json(record, folder / "provenance.json")
         with progress_bar(verb, total=manifest.count - held, unit="replicates") as bar:
             for before, missing in _gaps(existing, manifest.count):
                 with _OpenShard(folder, manifest, before) as shard:
@@ -33,22 +42,14 @@ def fill(
                         bar.update()
 
 
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    if folder.exists():
-        _refuse_foreign(folder)
-    with locked(folder):
-        yield
-
-
 def _refuse_foreign(folder: Path) -> None:
     if not folder.is_dir():
         raise StorageError(f"{folder} is a file, and a dataset is a folder; choose another name")
     if (folder / FILE_NAME).exists():
         Manifest.read(folder)
-    elif shard_files(folder):
-        raise StorageError(f"{folder} is damaged: it has shards but no {FILE_NAME}")
-    elif any(not path.name.startswith(".") for path in folder.iterdir()):
+    elif not shard_files(folder) and any(
+        not each.name.startswith(".") for each in folder.iterdir()
+    ):
         raise StorageError(f"{folder} is not a sweepcore dataset, and not empty; choose another")
 
 
@@ -57,23 +58,38 @@ def _adopt(folder: Path, wanted: Manifest) -> tuple[Manifest, list[Shard]]:
     existing: list[Shard] = []
     # Without shards nothing is at stake, as when a scenario is corrected after it failed.
     if shard_files(folder):
-        recipe = Manifest.read(folder).recipe
-        if changes := recipe.differences(wanted.recipe):
-            raise StorageError(
-                f"{folder} holds a dataset with other settings ({'; '.join(changes[:4])}). "
-                "Use those settings, or another folder."
-            )
-        wanted = Manifest(recipe, wanted.count)
-        existing = open_shards(folder, recipe.fingerprint)
+        wanted = Manifest(_matching_recipe(folder, wanted.recipe), wanted.count)
+        existing = open_shards(folder, wanted.recipe.fingerprint)
         if (reached := existing[-1].indices.stop) > wanted.count:
             raise StorageError(
                 f"{folder} already has {reached:,} replicates, and a dataset never shrinks. "
                 "Ask for at least that many, or use another folder."
             )
+        for shard in existing:
+            shard.rows(with_haplotypes=wanted.recipe.keep_haplotypes)
     for leftover in folder.glob(f".shard-*{PARTIAL_SUFFIX}"):
         shutil.rmtree(leftover, ignore_errors=True)
     wanted.write(folder)
     return wanted, existing
+
+
+def _matching_recipe(folder: Path, wanted: Recipe) -> Recipe:
+    """The recipe of the folder's shards, which must give the same replicates as `wanted`."""
+    if (folder / FILE_NAME).exists():
+        recipe = Manifest.read(folder).recipe
+        if changes := recipe.differences(wanted):
+            raise StorageError(
+                f"{folder} holds a dataset with other settings ({'; '.join(changes[:4])}). "
+                "Use those settings, or another folder."
+            )
+        return recipe
+    for first, path in shard_files(folder).items():
+        with suppress(StorageError):
+            Shard.open(path, first=first, fingerprint=wanted.fingerprint)
+            return wanted
+    raise StorageError(
+        f"{folder} is damaged: it has no {FILE_NAME}, and its shards are not from these settings"
+    )
 
 
 def _gaps(existing: list[Shard], count: int) -> Iterator[tuple[Shard | None, range]]:
@@ -85,7 +101,10 @@ def _gaps(existing: list[Shard], count: int) -> Iterator[tuple[Shard | None, ran
 
 
 class _OpenShard:
-    """The shard that is being filled. It is committed short now and then, and later replaced."""
+    """The shard that is being filled. It is committed short now and then, and later replaced.
+
+    A thread of its own writes it, so that workers are fed while the disk is busy.
+    """
 
     def __init__(self, folder: Path, manifest: Manifest, before: Shard | None) -> None:
         self._folder = folder
@@ -95,15 +114,19 @@ class _OpenShard:
         self._size = sum(row.size for row in self._rows)
         self._unsaved = False
         self._saved_at = time.monotonic()
+        self._writer = ThreadPoolExecutor(1)
+        self._writing: Future[None] | None = None
 
     def __enter__(self) -> "_OpenShard":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._commit()
+        with self._writer:
+            self._commit()
+            self._wait()
 
     def add(self, row: Row) -> None:
-        if self._rows and row.layout != self._rows[-1].layout:
+        if self._rows and row.shapes != self._rows[-1].shapes:
             raise StorageError(
                 f"{self._folder} has other features than this version makes; use another folder"
             )
@@ -119,11 +142,17 @@ class _OpenShard:
     def _commit(self) -> None:
         if not self._unsaved:
             return
+        self._wait()
+        write = partial(write_shard, first=self._first, fingerprint=self._fingerprint)
+        self._writing = self._writer.submit(write, self._folder, list(self._rows))
+        self._unsaved = False
+        self._saved_at = time.monotonic()
+
+    def _wait(self) -> None:
         try:
-            write_shard(self._folder, self._rows, first=self._first, fingerprint=self._fingerprint)
+            if self._writing is not None:
+                self._writing.result()
         except StorageError as error:
             raise StorageError(
                 f"{error}. The replicates already there are safe, and the same command resumes."
             ) from error
-        self._unsaved = False
-        self._saved_at = time.monotonic()

@@ -13,8 +13,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from sweepcore.datasets import Dataset
+from sweepcore.drafts import PARTIAL_SUFFIX
 from sweepcore.execution import open_workers
-from sweepcore.files import PARTIAL_SUFFIX
 from sweepcore.learning.familiarity import profiles
 from sweepcore.learning.learner import Examples, Learner
 from sweepcore.learning.task import Floats, Task, column_of

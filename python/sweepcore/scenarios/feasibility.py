@@ -1,10 +1,11 @@
 """Refusing scenarios whose values are fine one by one, and impossible together."""
 
 import math
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from sweepcore.errors import ScenarioError
-from sweepcore.scenarios.history import resolve
+from sweepcore.scenarios.history import LOG_STEP, resolve
 from sweepcore.scenarios.schema import require
 
 if TYPE_CHECKING:
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 MAX_RHO = 2e7
 MAX_REPLICATE_BYTES = 2**31
+MAX_STEPS = 50_000
 # Generous bounds on the chance that a draw is soft are held against this.
 _RAREST_SOFT_SWEEP = 0.003
 
@@ -19,6 +21,7 @@ _RAREST_SOFT_SWEEP = 0.003
 def check(scenario: "Scenario") -> None:
     _check_required(scenario)
     _check_sample(scenario)
+    _check_steps(scenario)
     _check_cost(scenario)
     if scenario.modes != ("neutral",):
         _check_sweep(scenario)
@@ -52,14 +55,31 @@ def _check_sample(scenario: "Scenario") -> None:
         )
 
 
+def _check_steps(scenario: "Scenario") -> None:
+    sizes = [scenario.priors["population.size"], *(epoch.size for epoch in scenario.epochs)]
+    change = sum(
+        math.log(max(younger.high / older.low, older.high / younger.low))
+        for epoch, (younger, older) in zip(scenario.epochs, pairwise(sizes), strict=True)
+        if epoch.gradual
+    )
+    if change / LOG_STEP > MAX_STEPS:
+        raise ScenarioError(
+            f"the gradual changes of population.epochs make over {MAX_STEPS:,} steps of 2%, the "
+            "limit; smooth the history"
+        )
+
+
 def _check_cost(scenario: "Scenario") -> None:
     priors = scenario.priors
     epochs = tuple((e.generations_ago.high, e.size.high, e.gradual) for e in scenario.epochs)
-    scale = 4 * resolve(priors["population.size"].high, epochs).effective_size * scenario.length
-    rate = priors.get("population.recombination_rate")
-    if rate is not None and scale * rate.high > MAX_RHO:
+    history = resolve(priors["population.size"].high, epochs)
+    size = max(history.effective_size, history.size_for_sample(scenario.haplotypes))
+    scale = 4 * size * scenario.length
+    genetic_map = scenario.recombination_map
+    rate = genetic_map.mean_rate if genetic_map else priors["population.recombination_rate"].high
+    if rate is not None and scale * rate > MAX_RHO:
         raise ScenarioError(
-            f"4NrL is {scale * rate.high:.2g}, over the limit of {MAX_RHO:.0g}; lower "
+            f"4NrL is {scale * rate:.2g}, over the limit of {MAX_RHO:.0g}; lower "
             "locus.length, population.size or population.recombination_rate, which is per base"
         )
     sites = scale * priors["population.mutation_rate"].high * (1 + math.log(scenario.haplotypes))

@@ -11,7 +11,9 @@ from sweepcore.scenarios.priors import Prior
 
 MAX_SIZE = 10**9
 # Exponential change is cut into steps in which the size changes by about this much.
-_LOG_STEP = 0.02
+LOG_STEP = 0.02
+# What the last few lineages add to a tree's length, in units of 4N generations.
+_TRUNK = 1.5
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,24 @@ class History:
             apart -= coalesced
         return mean_size
 
+    def size_for_sample(self, haplotypes: int) -> float:
+        """About the constant size that gives so many genomes as many SNPs. After recent growth
+        it is far above `effective_size`, as most lineages are still apart.
+        """
+
+        # Lineages fall deterministically: 1 − 1/count shrinks by 1/4N a generation.
+        def length(share: float) -> float:
+            return -math.log1p(-share) - share
+
+        total, share = 0.0, (whole := 1 - 1 / haplotypes)
+        for start, end, size in zip(
+            self.times, (*self.times[1:], math.inf), self.sizes, strict=True
+        ):
+            left = share * math.exp((start - end) / (4 * size))
+            total += size * (length(share) - length(left))
+            share = left
+        return (total + _TRUNK * self.effective_size) / (length(whole) + _TRUNK)
+
 
 @lru_cache(maxsize=8)
 def resolve(size: float, epochs: tuple[tuple[float, float, bool], ...]) -> History:
@@ -74,7 +94,7 @@ def resolve(size: float, epochs: tuple[tuple[float, float, bool], ...]) -> Histo
         if gradual:
             start, younger = steps.pop()
             growth = math.log(older / younger)
-            count = max(1, math.ceil(min(time - start, abs(growth) / _LOG_STEP)))
+            count = max(1, math.ceil(min(time - start, abs(growth) / LOG_STEP)))
             steps.extend(
                 (start + (time - start) * i / count, younger * math.exp(growth * (i + 0.5) / count))
                 for i in range(count)

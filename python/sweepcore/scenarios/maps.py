@@ -1,6 +1,7 @@
 """Recombination maps, and the stretch of one that a replicate takes."""
 
 import hashlib
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -54,6 +55,8 @@ class RecombinationMap:
     sha256: str
     path: Path = field(compare=False)
     chromosome: str | None = field(default=None, compare=False)
+    mean_rate: float | None = field(default=None, compare=False)
+    """Known only if the file was read when the map was parsed."""
 
     @classmethod
     def parse(cls, value: Any, folder: Path) -> Self:
@@ -66,7 +69,8 @@ class RecombinationMap:
         if "sha256" in value:
             return cls(str(value["sha256"]), path, chromosome)
         markers = read_map(path, chromosome)
-        parsed = cls(_digest(markers), path, chromosome)
+        bases, morgans = np.sum([np.ptp(each, axis=1) for each in markers.values()], axis=0)
+        parsed = cls(_digest(markers), path, chromosome, float(morgans / max(bases, 1)))
         vars(parsed)["markers"] = markers
         return parsed
 
@@ -130,8 +134,11 @@ def _digest(markers: dict[str, Markers]) -> str:
 
 def parse_path(value: Any, folder: Path, key: str) -> Path:
     """A path in a scenario, which is relative to the scenario's own folder."""
-    if not isinstance(value, str | Path) or not str(value).isprintable():
+    if not isinstance(value, str | Path) or re.search(r"[\0-\x1f]", str(value)):
         raise ScenarioError(
-            f"{key} must be a path, not {value!r}; put a path with backslashes in single quotes"
+            f"{key} must be a path, not {value!r:.200}; put one with backslashes in single quotes"
         )
-    return (folder / Path(value).expanduser()).resolve()
+    try:
+        return (folder / Path(value).expanduser()).resolve()
+    except (OSError, RuntimeError) as error:
+        raise ScenarioError(f"{key}: cannot find {value}: {error}") from error

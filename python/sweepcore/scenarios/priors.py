@@ -87,20 +87,21 @@ def constant(value: float) -> Prior:
 def check_keys(table: Any, known: Collection[str], where: str) -> Mapping[str, Any]:
     """`table`, once it is known to be a table with no unknown key."""
     if not isinstance(table, Mapping):
-        raise ScenarioError(f"{where} must be a table, not {table!r}")
+        raise ScenarioError(f"{where} must be a table, not {table!r:.80}")
     for key in table:
         if key not in known:
-            raise ScenarioError(f"{where} has no key {key!r}; {suggestion(str(key), known)}")
+            raise ScenarioError(f"{where} has no key {key!r:.80}; {suggestion(str(key), known)}")
     return table
 
 
 def parse_number(value: Any, key: str) -> float:
     """A finite number. Whole numbers become `int`, so that 1e6 and 1_000_000 are stored alike."""
     is_number = isinstance(value, Real) and not isinstance(value, bool)
-    if not (is_number and abs(value) < 1e300):
+    if not (is_number and abs(value) < 1e100):
         hint = " without quotes" if isinstance(value, str) else ""
-        raise ScenarioError(f"{key} must be a finite number{hint}, not {value!r}")
-    number = float(value)
+        raise ScenarioError(f"{key} must be a finite number{hint}, not {value!r:.80}")
+    if 0 < abs(number := float(value)) < 1e-100:
+        raise ScenarioError(f"{key} is too close to 0: {number}")
     return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 
@@ -123,7 +124,7 @@ def parse_prior(value: Any, key: str) -> Prior:
 
 def _parse_range(kind: str, bounds: Any, key: str) -> Prior:
     if not isinstance(bounds, list | tuple) or len(bounds) != 2:
-        raise ScenarioError(f"{key} needs two bounds, [low, high], not {bounds!r}")
+        raise ScenarioError(f"{key} needs two bounds, [low, high], not {bounds!r:.80}")
     low, high = (parse_number(bound, key) for bound in bounds)
     if low > high:
         raise ScenarioError(f"{key} needs its lower bound first, not [{low}, {high}]")
@@ -134,8 +135,12 @@ def _parse_range(kind: str, bounds: Any, key: str) -> Prior:
     return constant(low) if low == high else Range(kind, low, high)
 
 
+def _is_mixture(value: Any) -> bool:
+    return isinstance(value, Mapping) and "mixture" in value
+
+
 def _parse_mixture(parts: Any, weights: Any, key: str) -> Prior:
-    if not isinstance(parts, list | tuple) or not parts:
+    if not isinstance(parts, list | tuple) or not parts or any(map(_is_mixture, parts)):
         raise ScenarioError(f"{key}.mixture must be a list of numbers or ranges")
     if weights is None:
         weights = [1] * len(parts)

@@ -1,5 +1,6 @@
 """`Scenario`, and how it is loaded, changed and stored."""
 
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -19,6 +20,8 @@ from sweepcore.scenarios.text import read_text
 
 PRESETS = ("paper", "paper-partial", "human", "drosophila", "anopheles")
 MAX_CHARACTERS = 2**21
+# tomllib takes time and memory in the square of a dotted key's parts.
+_ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*[\w"'-][^.=,#\n]*+){100}""")
 _MAP = "population.recombination_map"
 
 
@@ -47,6 +50,8 @@ class Scenario:
     epochs: tuple[Epoch, ...]
     recombination_map: RecombinationMap | None
     _priors: dict[str, Prior] = field(hash=False)
+    files: tuple[Path, ...] = field(compare=False)
+    """What it was read from: its own file, a Demes file, a map."""
 
     @property
     def priors(self) -> Mapping[str, Prior]:
@@ -59,17 +64,24 @@ class Scenario:
         if isinstance(source, Scenario):
             return source
         if isinstance(source, str) and source in PRESETS:
-            return _from_toml(preset_text(source), Path(source))
+            return _from_toml(preset_text(source), Path(source), ())
         path = Path(source)
         if not path.exists():
             hint = "" if path.suffix else f"; {suggestion(path.name, PRESETS)}"
             raise ScenarioError(f"{str(source)!r} is neither a file nor a preset{hint}")
-        return _from_toml(read_text(path, limit=MAX_CHARACTERS), path)
+        return _from_toml(read_text(path, limit=MAX_CHARACTERS), path, (path,))
 
     @staticmethod
     def from_dict(tables: Mapping[str, Any]) -> "Scenario":
         """The scenario of `to_dict`, or of a scenario file's tables."""
-        return _from_tables(tables, "scenario", Path())
+        return _from_tables(tables, "scenario", Path(), ())
+
+    @staticmethod
+    def restore(tables: Mapping[str, Any]) -> "Scenario":
+        """The scenario that a dataset or model stored. It has been simulated already, so it is
+        not held to this version's limits."""
+        values, name = _values_and_name(tables, "scenario")
+        return _parsed(schema.DEFAULTS | values, name, Path(), ())
 
     def to_dict(self) -> dict[str, Any]:
         """The tables of a scenario file, fit for JSON. `from_dict` opens no file to read them."""
@@ -95,13 +107,13 @@ class Scenario:
         """A copy with new values for dotted keys. `None` removes a key, and a key displaces its
         alternative, as `population.recombination_map` does `population.recombination_rate`.
         """
-        changed = dict(schema.flatten(changes))
+        changed = schema.flatten(changes)
         values = self._values() | {_MAP: self.recombination_map}
         for pair in schema.ALTERNATIVES:
             for key, other in (pair, pair[::-1]):
                 if changed.get(key) is not None:
                     values.pop(other, None)
-        return _from_values(values | changed, self.name, Path())
+        return _from_values(values | changed, self.name, Path(), self.files)
 
     def _values(self) -> dict[str, Any]:
         values = {key: prior.to_value() for key, prior in self._priors.items()}
@@ -145,35 +157,45 @@ def _blaming(path: Path) -> Iterator[None]:
         raise ScenarioError(f"{path}: a value is too long or too deeply nested") from error
 
 
-def _from_toml(text: str, path: Path) -> Scenario:
+def _from_toml(text: str, path: Path, files: tuple[Path, ...]) -> Scenario:
     with _blaming(path):
-        return _from_tables(tomllib.loads(text), path.stem, path.parent)
+        if _ENDLESS_KEY.search(text):
+            raise ScenarioError("a key is too deeply nested")
+        return _from_tables(tomllib.loads(text), path.stem, path.parent, files)
 
 
-def _from_tables(tables: Mapping[str, Any], name: str, folder: Path) -> Scenario:
+def _from_tables(
+    tables: Mapping[str, Any], name: str, folder: Path, files: tuple[Path, ...]
+) -> Scenario:
+    return _from_values(*_values_and_name(tables, name), folder, files)
+
+
+def _values_and_name(tables: Mapping[str, Any], name: str) -> tuple[dict[str, Any], str]:
     sections = {section: table for section, table in tables.items() if section != "name"}
-    return _from_values(dict(schema.flatten(sections)), str(tables.get("name", name)), folder)
+    return schema.flatten(sections), str(tables.get("name", name))
 
 
-def _from_values(given: Mapping[str, Any], name: str, folder: Path) -> Scenario:
+def _from_values(
+    given: Mapping[str, Any], name: str, folder: Path, files: tuple[Path, ...]
+) -> Scenario:
     values = schema.DEFAULTS | {key: value for key, value in given.items() if value is not None}
     for key, other in schema.ALTERNATIVES:
         if key in values and other in values:
             raise ScenarioError(f"{key} and {other} say the same thing; keep one")
-    values |= {f"population.{key}": value for key, value in _history(values, folder).items()}
-    return _checked(values, name, folder)
-
-
-def _history(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    population = {}
     if "population.demes" in values:
-        path = parse_path(values["population.demes"], folder, "population.demes")
-        return demography.from_demes(read_text(path, limit=MAX_CHARACTERS), path)
-    if "population.stdpopsim" in values:
-        return demography.from_stdpopsim(values["population.stdpopsim"])
-    return {}
+        files += (parse_path(values["population.demes"], folder, "population.demes"),)
+        population = demography.from_demes(files[-1])
+    elif "population.stdpopsim" in values:
+        population = demography.from_stdpopsim(values["population.stdpopsim"])
+    scenario = _parsed(schema.flatten({"population": population}) | values, name, folder, files)
+    feasibility.check(scenario)
+    return scenario
 
 
-def _checked(values: Mapping[str, Any], name: str, folder: Path) -> Scenario:
+def _parsed(
+    values: Mapping[str, Any], name: str, folder: Path, files: tuple[Path, ...]
+) -> Scenario:
     for key in ("population.size", "population.mutation_rate"):
         schema.require(values, key)
     schema.require(values, "population.recombination_rate", _MAP)
@@ -182,7 +204,8 @@ def _checked(values: Mapping[str, Any], name: str, folder: Path) -> Scenario:
     genetic_map = values.get(_MAP)
     if not isinstance(genetic_map, RecombinationMap | None):
         genetic_map = RecombinationMap.parse(genetic_map, folder)
-    scenario = Scenario(
+        files += (genetic_map.path,)
+    return Scenario(
         name,
         schema.parse_modes(values["sweep.modes"]),
         schema.parse_count(
@@ -192,6 +215,5 @@ def _checked(values: Mapping[str, Any], name: str, folder: Path) -> Scenario:
         schema.parse_epochs(values.get("population.epochs", ())),
         genetic_map,
         {k: bounds.parse(values[k], k) for k, bounds in schema.PARAMETERS.items() if k in values},
+        files,
     )
-    feasibility.check(scenario)
-    return scenario

@@ -86,19 +86,28 @@ def check_key(key: str) -> str:
     section, _, name = key.rpartition(".")
     elsewhere = [each for each in KEYS if each.endswith(f".{name}")]
     if elsewhere:
-        raise ScenarioError(f"unknown key {key!r}; did you mean {elsewhere[0]!r}?")
+        raise ScenarioError(f"unknown key {key!r:.80}; did you mean {elsewhere[0]!r}?")
     siblings = [each.partition(".")[2] for each in KEYS if each.startswith(f"{section}.")]
     hint = suggestion(name, siblings) if siblings else suggestion(key, KEYS)
-    raise ScenarioError(f"unknown key {key!r}; {hint}")
+    raise ScenarioError(f"unknown key {key!r:.80}; {hint}")
 
 
-def flatten(tables: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+def flatten(tables: Mapping[str, Any]) -> dict[str, Any]:
     """The values of a scenario's sections, by dotted key. Keys that are dotted already pass."""
+    values: dict[str, Any] = {}
+    for key, value in _entries(tables):
+        if key in values:
+            raise ScenarioError(f"{key} is given twice")
+        values[key] = value
+    return values
+
+
+def _entries(tables: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     for section, table in tables.items():
         if "." in section or not isinstance(table, Mapping):
             yield check_key(section), table
         elif section not in SECTIONS:
-            raise ScenarioError(f"unknown section [{section}]; {suggestion(section, SECTIONS)}")
+            raise ScenarioError(f"unknown section [{section:.80}]; {suggestion(section, SECTIONS)}")
         else:
             yield from ((check_key(f"{section}.{key}"), value) for key, value in table.items())
 
@@ -115,7 +124,8 @@ def parse_modes(value: Any) -> tuple[str, ...]:
         raise ScenarioError(f"sweep.modes must list one or more of {', '.join(MODES)}")
     for mode in modes:
         if mode not in MODES:
-            raise ScenarioError(f"sweep.modes has no mode {mode!r}; {suggestion(str(mode), MODES)}")
+            hint = suggestion(str(mode), MODES)
+            raise ScenarioError(f"sweep.modes has no mode {mode!r:.80}; {hint}")
         if modes.count(mode) > 1:
             raise ScenarioError(f"sweep.modes lists {mode!r} twice")
     return tuple(modes)
@@ -146,7 +156,7 @@ def parse_epochs(value: Any) -> tuple[Epoch, ...]:
         for name in ("generations_ago", "size"):
             require(table, name, why=f" from {key}")
         if not isinstance(gradual := table.get("gradual", False), bool):
-            raise ScenarioError(f"{key}.gradual must be true or false, not {gradual!r}")
+            raise ScenarioError(f"{key}.gradual must be true or false, not {gradual!r:.80}")
         time = _TIME.parse(table["generations_ago"], f"{key}.generations_ago")
         if epochs and time.low < epochs[-1].generations_ago.high:
             raise ScenarioError(

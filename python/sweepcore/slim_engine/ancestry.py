@@ -1,65 +1,122 @@
-"""From SLiM's tree sequence to haplotypes: the sample's older ancestry, then its mutations."""
+"""From SLiM's tree sequence to haplotypes: the sample's older ancestry, then its mutations.
 
+As a program, it completes the job that `complete_in_child` left in the working folder.
+"""
+
+import json
 import math
+from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
+from typing import Self
 
 import msprime
 import numpy as np
 import pyslim
 import tskit
 from numpy.typing import NDArray
+from safetensors.numpy import load, save
 
+from sweepcore._core import Cancel
 from sweepcore.haplotypes import Haplotypes
 from sweepcore.scenarios import History
 from sweepcore.simulation import Draw
-from sweepcore.slim_engine.contract import Report, rates_by_end
-from sweepcore.slim_engine.processes import SlimError
+from sweepcore.slim_engine.contract import TREES, Report, rates_by_end
+from sweepcore.slim_engine.processes import SlimError, run_module
+
+_JOB, _ANSWER, _FAULT = "ancestry.json", "haplotypes.safetensors", "fault.json"
 
 
-def complete(
-    path: Path, draw: Draw, report: Report, *, seed: int, script: str, smc_distance: int | None
-) -> Haplotypes:
+@dataclass(frozen=True)
+class Job:
+    """What becomes of SLiM's trees, in values that JSON can hold."""
+
+    script: str
+    seed: int
+    smc_distance: int | None
+    length: int
+    haplotypes: int
+    mutation_rate: float
+    rate_ends: list[int]
+    rates: list[float]
+    steps: list[tuple[int, int]]
+    bottleneck: tuple[int, int, float] | None
+    sample: list[int] | None
+    generations: int | None
+
+    @classmethod
+    def of(
+        cls, draw: Draw, report: Report, *, script: str, seed: int, smc_distance: int | None
+    ) -> Self:
+        rates = rates_by_end(draw)
+        return cls(
+            script=script,
+            seed=int(seed),
+            smc_distance=smc_distance,
+            length=draw.length,
+            haplotypes=draw.haplotypes,
+            mutation_rate=draw.mutation_rate,
+            rate_ends=list(rates),
+            rates=list(rates.values()),
+            steps=list(zip(draw.history.times, draw.history.sizes, strict=True)),
+            bottleneck=astuple(draw.bottleneck) if draw.bottleneck else None,
+            sample=report.sample,
+            generations=report.generations,
+        )
+
+
+def complete_in_child(job: Job, folder: Path, cancel: Cancel) -> Haplotypes:
+    """`complete` in a process of its own, since msprime cannot be cancelled on a thread."""
+    (folder / _JOB).write_text(json.dumps(asdict(job)), encoding="utf-8")
+    run_module(__name__, folder, cancel, name="msprime")
+    if (folder / _FAULT).exists():
+        raise SlimError(json.loads((folder / _FAULT).read_bytes()))
+    return Haplotypes.from_arrays(load((folder / _ANSWER).read_bytes()))
+
+
+def complete(job: Job, folder: Path) -> Haplotypes:
     """Recapitating only the sample equals a full burn-in in distribution, and is far cheaper."""
-    recorded = _load(path, draw.length, script)
-    generator = np.random.default_rng(seed)
-    sample = _sample(recorded, report.sample, draw.haplotypes, generator, script)
-    generations = report.generations
+    recorded = _load(folder / TREES, job.length, job.script)
+    generator = np.random.default_rng(job.seed)
+    sample = _sample(recorded, job.sample, job.haplotypes, generator, job.script)
+    generations = job.generations
     if generations is None:
         generations = recorded.metadata["SLiM"]["tick"] - 1
     ancestry_seed, mutation_seed = generator.integers(1, 2**32, size=2)
-    rates = rates_by_end(draw)
+    history = History.from_steps(job.steps)
+    if job.bottleneck is not None:
+        history = with_bottleneck(history, *job.bottleneck, generations=generations)
     whole = msprime.sim_ancestry(
         initial_state=_genealogy(recorded, sample),
-        demography=_demography(history_with_bottleneck(draw, generations)),
-        recombination_rate=msprime.RateMap(position=[0, *rates], rate=list(rates.values())),
-        model=None if smc_distance is None else msprime.SMCK(smc_distance),
+        demography=_demography(history),
+        recombination_rate=msprime.RateMap(position=[0, *job.rate_ends], rate=job.rates),
+        model=None if job.smc_distance is None else msprime.SMCK(job.smc_distance),
         random_seed=ancestry_seed,
     )
     mutated = msprime.sim_mutations(
         whole.simplify(),
-        rate=draw.mutation_rate,
+        rate=job.mutation_rate,
         model=msprime.BinaryMutationModel(),
         discrete_genome=False,
         random_seed=mutation_seed,
     )
-    matrix = np.empty((mutated.num_sites, draw.haplotypes), np.int8)
+    matrix = np.empty((mutated.num_sites, job.haplotypes), np.int8)
     for row, variant in zip(matrix, mutated.variants(alleles=("0", "1"), copy=False), strict=True):
         row[:] = variant.genotypes
-    return Haplotypes(matrix, mutated.sites_position, polarised=True, length=draw.length)
+    return Haplotypes(matrix, mutated.sites_position, polarised=True, length=job.length)
 
 
-def history_with_bottleneck(draw: Draw, generations: int) -> History:
+def with_bottleneck(
+    history: History, start: int, duration: int, relative_size: float, *, generations: int
+) -> History:
     """Sizes back from a sample taken `generations` after the bottleneck's generation 0."""
-    if (bottleneck := draw.bottleneck) is None:
-        return draw.history
-    stop = generations - bottleneck.start + 1
-    during = range(max(0, stop - bottleneck.duration), max(0, stop))
+    stop = generations - start + 1
+    during = range(max(0, stop - duration), max(0, stop))
 
     def size_at(time: int) -> int:
-        size = draw.history.size_at(time)
-        return max(2, math.floor(size * bottleneck.relative_size + 0.5)) if time in during else size
+        size = history.size_at(time)
+        return max(2, math.floor(size * relative_size + 0.5)) if time in during else size
 
-    times = sorted({*draw.history.times, during.start, during.stop})
+    times = sorted({*history.times, during.start, during.stop})
     return History.from_steps((time, size_at(time)) for time in times)
 
 
@@ -123,3 +180,16 @@ def _demography(history: History) -> msprime.Demography:
     for time, size in zip(history.times[1:], history.sizes[1:], strict=True):
         demography.add_population_parameters_change(time, initial_size=size)
     return demography
+
+
+def _main() -> None:
+    try:
+        haplotypes = complete(Job(**json.loads(Path(_JOB).read_bytes())), Path())
+    except SlimError as error:
+        Path(_FAULT).write_text(json.dumps(str(error)), encoding="utf-8")
+    else:
+        Path(_ANSWER).write_bytes(save(haplotypes.to_arrays()))
+
+
+if __name__ == "__main__":
+    _main()

@@ -1,25 +1,26 @@
 """The `slim` engine."""
 
 import hashlib
-import tempfile
 from dataclasses import asdict
-from functools import partial
 from importlib import metadata, resources
 from pathlib import Path
 
 import numpy as np
 
 from sweepcore._core import Cancel
-from sweepcore.errors import InputError, ScenarioError, import_extra
+from sweepcore.drafts import temporary_folder
+from sweepcore.errors import ScenarioError, import_extra
 from sweepcore.files import PathLike
 from sweepcore.haplotypes import Haplotypes
+from sweepcore.scenarios.text import read_text
 from sweepcore.simulation import Draw, Failed, Outcome, Rejected
 from sweepcore.sizes import parse_size
 from sweepcore.slim_engine import contract, pilots
-from sweepcore.slim_engine.processes import SlimError, call_in_child, find_slim, run_program
+from sweepcore.slim_engine.processes import SlimError, find_slim, run_program
 
 PIPELINE_VERSION = 1
 MAX_SIZE = 500_000
+MAX_CHARACTERS = 2**24
 # Below both of these, msprime and tskit are done sooner than a new interpreter could start.
 QUICK_RHO = 3000
 QUICK_BYTES = 2**25
@@ -41,16 +42,16 @@ class SlimEngine:
     def __init__(self, *, script: PathLike | None = None, smc_distance: int | None = None) -> None:
         for package in ("msprime", "pyslim"):
             import_extra(package, "slim")
-        self._built_in = script is None
+        self.script = None if script is None else Path(script)
         self._label = "sweep.slim" if script is None else str(script)
-        self._text = _read_script(script)
+        self._text = _read_script(self.script)
         self._smc_distance = None if smc_distance is None else parse_size(smc_distance)
         self._tools = _tool_versions()
 
     @property
     def version(self) -> str:
         digest = hashlib.sha256(self._text.encode()).hexdigest()[:12]
-        script = "" if self._built_in else f"script {digest}, "
+        script = "" if self.script is None else f"script {digest}, "
         model = f", SMC({self._smc_distance})" if self._smc_distance else ""
         return f"{PIPELINE_VERSION} ({script}{self._tools}{model})"
 
@@ -61,13 +62,12 @@ class SlimEngine:
             raise SlimError(f"this run began with {self._tools}, but a worker has {tools}")
         cancel = cancel or Cancel()
         aim: dict[str, int] = {}
-        if self._built_in:
+        if self.script is None:
             if not isinstance(plan := pilots.plan(draw, seed=seed, cancel=cancel), pilots.Aim):
                 return plan
             _check_size(draw, plan)
             aim = asdict(plan)
-        with tempfile.TemporaryDirectory(prefix="sweepcore-slim-") as name:
-            folder = Path(name).absolute()
+        with temporary_folder() as folder:
             contract.write_parameters(folder, draw, aim)
             (folder / "script.slim").write_text(self._text, encoding="utf-8")
             command = [find_slim()[0], "-l", "0", "-seed", str(seed), "script.slim"]
@@ -81,31 +81,22 @@ class SlimEngine:
     def _complete(
         self, folder: Path, draw: Draw, report: contract.Report, seed: int, cancel: Cancel
     ) -> Haplotypes:
-        from sweepcore.slim_engine.ancestry import complete
+        from sweepcore.slim_engine import ancestry
 
-        trees = folder / contract.TREES
-        job = partial(
-            complete,
-            trees,
-            draw,
-            report,
-            seed=seed,
-            script=self._label,
-            smc_distance=self._smc_distance,
+        job = ancestry.Job.of(
+            draw, report, script=self._label, seed=seed, smc_distance=self._smc_distance
         )
         morgans = np.diff(draw.recombination.edges) @ draw.recombination.rates
         rho = 4 * max(draw.history.sizes) * morgans
-        if rho < QUICK_RHO and trees.stat().st_size < QUICK_BYTES:
-            return job()
-        return call_in_child(job, folder, cancel)
+        if rho < QUICK_RHO and (folder / contract.TREES).stat().st_size < QUICK_BYTES:
+            return ancestry.complete(job, folder)
+        return ancestry.complete_in_child(job, folder, cancel)
 
 
-def _read_script(path: PathLike | None) -> str:
-    source = resources.files(__package__) / "scripts" / "sweep.slim" if path is None else Path(path)
-    try:
-        return source.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+def _read_script(path: Path | None) -> str:
+    if path is None:
+        return (resources.files(__package__) / "scripts" / "sweep.slim").read_text(encoding="utf-8")
+    return read_text(path, limit=MAX_CHARACTERS)
 
 
 def _tool_versions() -> str:

@@ -1,22 +1,18 @@
 """Child processes, which can be stopped at any moment as a library call cannot."""
 
 import os
-import pickle
 import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 from sweepcore._core import Cancel
 from sweepcore.errors import MissingDependencyError, SweepcoreError
-
-Result = TypeVar("Result")
 
 POLL_SECONDS = 0.1
 REPORTED_BYTES = 1500
@@ -80,22 +76,10 @@ def run_program(
             raise SlimError(f"{name} failed:\n{errors.read().decode(errors='replace').strip()}")
 
 
-def call_in_child(function: Callable[[], Result], folder: Path, cancel: Cancel) -> Result:
-    """`function()` in a new interpreter. Unlike multiprocessing, it never reruns `__main__`."""
-    (folder / "call").write_bytes(pickle.dumps(function))
-    command = [sys.executable, "-P", "-c", f"import {__name__} as child; child._answer()"]
+def run_module(module: str, folder: Path, cancel: Cancel, *, name: str) -> None:
+    """Run one of our modules in a new interpreter, which finds the packages that this one does."""
     search_path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
     environment = os.environ | {"PYTHONPATH": search_path}
-    run_program(command, folder, cancel, name="msprime", environment=environment)
-    answer: Result | SweepcoreError = pickle.loads((folder / "answer").read_bytes())
-    if isinstance(answer, SweepcoreError):
-        raise answer
-    return answer
-
-
-def _answer() -> None:
-    try:
-        answer = pickle.loads(Path("call").read_bytes())()
-    except SweepcoreError as error:
-        answer = error
-    Path("answer").write_bytes(pickle.dumps(answer))
+    run_program(
+        [sys.executable, "-P", "-m", module], folder, cancel, name=name, environment=environment
+    )
