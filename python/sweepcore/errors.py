@@ -41,5 +41,6 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise MissingDependencyError(
-            f"this needs {module}: in the sweepcore checkout, run pip install '.[{extra}]'"
+            f"this needs {module}: run pip install '.[{extra}]' in a clone of sweepcore, or "
+            f"install its wheel again with [{extra}] after the file's name"
         ) from error

@@ -89,7 +89,10 @@ def _print(table: Table) -> None:
     for text in as_text(table):
         # A notebook's standard output takes only text.
         if hasattr(sys.stdout, "buffer"):
-            sys.stdout.buffer.write(text)
+            # Under `python -u` a write may stop short, as on a full disk, and raise nothing.
+            rest = memoryview(text)
+            while rest:
+                rest = rest[sys.stdout.buffer.write(rest) :]
         else:
             sys.stdout.write(text.decode())
         sys.stdout.flush()

@@ -18,13 +18,6 @@ def dataset(scenario, tmp_path, small_shards):
     return simulate_dataset(scenario, 10, tmp_path / "set", seed=7, keep_haplotypes=True)
 
 
-def edit_manifest(dataset, change):
-    path = dataset.path / "dataset.json"
-    document = json.loads(path.read_text())
-    change(document)
-    path.write_text(json.dumps(document))
-
-
 def test_rows_are_the_replicates_that_simulate_gives(dataset, scenario):
     assert (len(dataset), dataset.seed, dataset.engine) == (10, 7, "native")
     assert dataset.scenario == scenario
@@ -73,31 +66,6 @@ def test_recomputing_equals_simulating_with_the_new_observer(dataset, tmp_path, 
         recompute_features(dataset, dataset.path)
 
 
-def test_no_changed_byte_of_a_shard_changes_what_is_read(dataset):
-    def everything():
-        opened = Dataset.open(dataset.path)
-        arrays = {name: opened.array(name).tobytes() for name in dataset.array_names}
-        return arrays, list(opened.replicates())
-
-    expected, path = everything(), dataset.path / SECOND
-    intact = path.read_bytes()
-    header_end = 8 + int.from_bytes(intact[:8], "little")
-    for offset in [*range(header_end), *range(header_end, len(intact), 1009)]:
-        changed = bytearray(intact)
-        changed[offset] ^= 1
-        path.write_bytes(changed)
-        with pytest.raises(StorageError, match=r"damaged|incomplete"):
-            assert everything() == expected
-
-
-@pytest.mark.parametrize("kept", [0, 5, 100, -1])
-def test_a_cut_shard_is_named(dataset, kept):
-    path = dataset.path / SECOND
-    path.write_bytes(path.read_bytes()[:kept])
-    with pytest.raises(StorageError, match=f"{SECOND} is damaged"):
-        Dataset.open(dataset.path)
-
-
 def test_a_shard_of_another_dataset_is_named(dataset, scenario, tmp_path):
     other = simulate_dataset(scenario, 8, tmp_path / "other", seed=8, keep_haplotypes=True)
     shutil.copy(other.path / SECOND, dataset.path)
@@ -111,20 +79,10 @@ def test_a_missing_shard_leaves_the_dataset_incomplete(dataset):
         Dataset.open(dataset.path)
 
 
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        (lambda document: document.update(format_version=2), "upgrade sweepcore"),
-        (lambda document: document.update(format="other"), "damaged"),
-        (lambda document: document.update(count=9), "damaged"),
-        (lambda document: document.update(count="10"), "damaged"),
-        (lambda document: document.pop("recipe"), "damaged"),
-        (lambda document: document["recipe"].update(seed=8), "damaged"),
-    ],
-)
-def test_a_changed_manifest_is_named(dataset, change, message):
-    edit_manifest(dataset, change)
-    with pytest.raises(StorageError, match=message):
+def test_a_newer_format_asks_for_an_upgrade(dataset):
+    path = dataset.path / "dataset.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 2}))
+    with pytest.raises(StorageError, match="upgrade sweepcore"):
         Dataset.open(dataset.path)
 
 

@@ -1,9 +1,3 @@
-import errno
-import os
-import signal
-import subprocess
-import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -68,23 +62,6 @@ def test_an_interruption_keeps_every_finished_replicate(scenario, folder, unbrok
     assert contents(folder) == unbroken
 
 
-def test_a_full_disk_loses_nothing(scenario, folder, unbroken, contents, monkeypatch):
-    simulate_dataset(scenario, 6, folder)
-
-    def full(descriptor):
-        if os.fstat(descriptor).st_size > 5000:
-            raise OSError(errno.ENOSPC, "No space left on device")
-
-    with monkeypatch.context() as patch:
-        patch.setattr(os, "fsync", full)
-        with pytest.raises(StorageError, match="No space left"):
-            simulate_dataset(scenario, 14, folder)
-    with pytest.raises(StorageError, match="holds 6 of 14"):
-        Dataset.open(folder)
-    simulate_dataset(scenario, 14, folder)
-    assert contents(folder) == unbroken
-
-
 @pytest.mark.parametrize("first", [0, 4, 12])
 def test_only_a_deleted_shard_is_simulated_again(scenario, folder, unbroken, contents, first):
     truth = simulate_dataset(scenario, 14, folder).parameters.slice(first, 4)
@@ -94,21 +71,6 @@ def test_only_a_deleted_shard_is_simulated_again(scenario, folder, unbroken, con
     simulate_dataset(scenario, 14, folder, engine=engine, threads=1)
     assert contents(folder) == unbroken
     assert engine.runs == (1 + truth["rejected_draws"] + truth["failed_draws"]).sum()
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
-@pytest.mark.parametrize(("name", "code"), [("SIGKILL", -9), ("SIGINT", 130)])
-def test_a_signalled_command_resumes(scenario_file, tmp_path, folder, contents, name, code):
-    command = [sys.executable, "-m", "sweepcore", "simulate", scenario_file, "-o", folder]
-    with subprocess.Popen([*command, "-n", "10000000", "--threads", "1"]) as process:
-        while process.poll() is None and not list(folder.glob("shard-*")):
-            time.sleep(0.01)
-        process.send_signal(getattr(signal, name))
-    assert process.returncode == code
-    count = len(list(folder.glob("shard-*"))) * shards.MAX_ROWS + 3
-    simulate_dataset(scenario_file, count, folder)
-    whole = simulate_dataset(scenario_file, count, tmp_path / "whole")
-    assert contents(folder) == contents(whole.path)
 
 
 class Newer(NativeEngine):

@@ -73,6 +73,15 @@ def test_a_stdpopsim_population_keeps_its_diversity(model, population):
 
 
 @pytest.mark.filterwarnings("ignore")
+def test_the_mutation_rate_defaults_to_the_one_that_a_model_was_fitted_with():
+    pytest.importorskip("stdpopsim")
+    named = {"population.stdpopsim": {"species": "HomSap", "model": "Africa_1T12"}}
+    key = "population.mutation_rate"
+    assert HUMAN.replace(named | {key: None}).priors[key].high == 2.36e-8
+    assert HUMAN.replace(named).priors[key] == HUMAN.priors[key]
+
+
+@pytest.mark.filterwarnings("ignore")
 def test_unknown_stdpopsim_names():
     pytest.importorskip("stdpopsim")
     choice = {"species": "HomSap", "model": "OutOfAfrica_3G09"}

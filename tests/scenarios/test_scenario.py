@@ -89,6 +89,12 @@ def test_replace_leaves_the_original_and_displaces_alternatives():
         ({"population.size": 100}, "more than the 200 genomes"),
         ({"population.recombination_rate": 0.001}, "4NrL"),
         ({"population.mutation_rate": 0.001}, "SNPs"),
+        ({"sweep.dominance": 2}, "holds the allele at a frequency of 0.667"),
+        ({"sweep.dominance": {"mixture": [{"mixture": [0]}]}}, "numbers or ranges"),
+        (
+            {"bottleneck": {"start": 1e7, "sweep_start": 0, "duration": 9, "relative_size": 1}},
+            "every sweep ends before it",
+        ),
         ({"bottleneck.duration": 100}, "bottleneck.start is missing"),
     ],
 )

@@ -120,7 +120,7 @@ def test_corners_give_valid_samples(
 @pytest.mark.parametrize(
     ("changes", "advice"),
     [
-        ({"sweep.dominance": 3}, "never reached sweep.final_frequency"),
+        ({"sweep.dominance": 3}, "never reache. sweep.final_frequency"),
         ({"bottleneck.start": 10**6, "bottleneck.relative_size": 0.5}, "lower bottleneck.start"),
         ({"bottleneck.start": 0, "bottleneck.relative_size": 1e-3}, "sample.haplotypes"),
     ],

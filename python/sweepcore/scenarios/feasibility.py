@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from sweepcore.errors import ScenarioError
 from sweepcore.scenarios.history import LOG_STEP, resolve
-from sweepcore.scenarios.schema import require
+from sweepcore.scenarios.priors import Prior
+from sweepcore.scenarios.schema import MAX_AGE, require
 
 if TYPE_CHECKING:
     from sweepcore.scenarios.scenario import Scenario
@@ -16,6 +17,8 @@ MAX_REPLICATE_BYTES = 2**31
 MAX_STEPS = 50_000
 # Generous bounds on the chance that a draw is soft are held against this.
 _RAREST_SOFT_SWEEP = 0.003
+# Drift crosses a dip in fitness about once in e to the power of its depth generations.
+_DEEPEST_DIP = 100
 
 
 def check(scenario: "Scenario") -> None:
@@ -25,6 +28,8 @@ def check(scenario: "Scenario") -> None:
     _check_cost(scenario)
     if scenario.modes != ("neutral",):
         _check_sweep(scenario)
+    if {"hard", "sgv"}.intersection(scenario.modes):
+        _check_overdominance(scenario)
     if "rnm" in scenario.modes:
         _check_recurrent_mutation(scenario)
     if "sgv" in scenario.modes:
@@ -56,10 +61,9 @@ def _check_sample(scenario: "Scenario") -> None:
 
 
 def _check_steps(scenario: "Scenario") -> None:
-    sizes = [scenario.priors["population.size"], *(epoch.size for epoch in scenario.epochs)]
     change = sum(
         math.log(max(younger.high / older.low, older.high / younger.low))
-        for epoch, (younger, older) in zip(scenario.epochs, pairwise(sizes), strict=True)
+        for epoch, (younger, older) in zip(scenario.epochs, pairwise(_sizes(scenario)), strict=True)
         if epoch.gradual
     )
     if change / LOG_STEP > MAX_STEPS:
@@ -101,11 +105,41 @@ def _check_sweep(scenario: "Scenario") -> None:
         raise ScenarioError(
             "sweep.age counts generations since fixation, but sweep.final_frequency is never 1"
         )
+    if "bottleneck.start" in priors:
+        wait = priors["bottleneck.start"].low - priors["bottleneck.sweep_start"].high
+        # Standing variation may take as long to drift as to sweep.
+        if wait > 2 * MAX_AGE:
+            raise ScenarioError(
+                f"bottleneck.start is {wait:,} generations after bottleneck.sweep_start, so every "
+                "sweep ends before it and is discarded"
+            )
+
+
+def _check_overdominance(scenario: "Scenario") -> None:
+    priors = scenario.priors
+    s, h, end = (
+        priors[f"sweep.{name}"].low
+        for name in ("selection_coefficient", "dominance", "final_frequency")
+    )
+    if h <= 1 or end <= (balance := h / (2 * h - 1)):
+        return
+    smallest = min(size.low for size in _sizes(scenario))
+    if "bottleneck.relative_size" in priors:
+        smallest *= priors["bottleneck.relative_size"].low
+    best, last = (math.log1p(s * p * (p + 2 * h * (1 - p))) for p in (balance, end))
+    if 2 * smallest * (best - last) > _DEEPEST_DIP:
+        raise ScenarioError(
+            f"a sweep.dominance of {h} holds the allele at a frequency of {balance:.3g}, so it "
+            "never reaches sweep.final_frequency; lower one of them"
+        )
+
+
+def _sizes(scenario: "Scenario") -> list[Prior]:
+    return [scenario.priors["population.size"], *(epoch.size for epoch in scenario.epochs)]
 
 
 def _largest_size(scenario: "Scenario") -> float:
-    sizes = [scenario.priors["population.size"], *(epoch.size for epoch in scenario.epochs)]
-    return max(size.high for size in sizes)
+    return max(size.high for size in _sizes(scenario))
 
 
 def _check_recurrent_mutation(scenario: "Scenario") -> None:
