@@ -1,6 +1,6 @@
 //! Sets of samples, each the union of two earlier ones.
 
-use std::mem;
+use std::{array, mem};
 
 use sweepcore_haplotypes::bits;
 
@@ -9,48 +9,73 @@ pub type Clade = u32;
 /// Of material that no sample inherits.
 pub const EMPTY: Clade = Clade::MAX;
 const NO_ROW: u32 = u32::MAX;
+/// Words of a row that are joined in one step.
+pub const CHUNK: usize = 4;
+pub type Chunk = [u64; CHUNK];
+
+#[inline(always)]
+pub fn either(first: Chunk, second: Chunk) -> Chunk {
+    array::from_fn(|word| first[word] | second[word])
+}
+
+pub fn chunks_for(samples: usize) -> usize {
+    bits::words_for(samples).div_ceil(CHUNK)
+}
 
 #[derive(Clone, Copy)]
 pub struct Union {
     pub parts: [Clade; 2],
-    /// When the parts coalesced, in generations before the sample.
+    /// When the parts coalesced, in generations before the sample. A single sample has 0.
     pub time: u32,
     size: u32,
-    /// Most clades are small. Only those with more samples than a row has words get one.
+    /// Most clades are small, and get a row of bits only if rows are short.
     row: u32,
 }
 
 pub struct Clades {
     samples: usize,
-    words: usize,
+    /// In a row.
+    chunks: usize,
+    /// By clade.
     unions: Vec<Union>,
-    rows: Vec<u64>,
-    scratch: Vec<u64>,
+    rows: Vec<Chunk>,
+    scratch: Vec<Chunk>,
 }
 
 impl Clades {
     pub fn new(samples: usize) -> Self {
-        let words = bits::words_for(samples);
+        let chunks = chunks_for(samples);
+        let mut rows = vec![[0; CHUNK]; if chunks == 1 { samples } else { 0 }];
+        for (sample, row) in rows.iter_mut().enumerate() {
+            bits::set(row, sample);
+        }
+        let single = |sample| Union {
+            parts: [EMPTY; 2],
+            time: 0,
+            size: 1,
+            row: if chunks == 1 { sample } else { NO_ROW },
+        };
         Self {
             samples,
-            words,
-            unions: Vec::new(),
-            rows: Vec::new(),
-            scratch: vec![0; words],
+            chunks,
+            unions: (0..samples as u32).map(single).collect(),
+            rows,
+            scratch: vec![[0; CHUNK]; chunks],
         }
     }
 
     #[inline]
     pub fn unite(&mut self, parts: [Clade; 2], time: u32) -> Clade {
-        let size_of = |clade| self.union(clade).map_or(1, |union| union.size);
-        let size = size_of(parts[0]) + size_of(parts[1]);
-        let mut row = NO_ROW;
-        if size as usize > self.words {
-            row = (self.rows.len() / self.words) as u32;
+        let (size, mut row) = (self.size(parts[0]) + self.size(parts[1]), NO_ROW);
+        if self.chunks == 1 {
+            row = self.rows.len() as u32;
+            let [first, second] = parts.map(|part| self.rows[part as usize]);
+            self.rows.push(either(first, second));
+        } else if size as usize > 2 * self.chunks {
+            row = (self.rows.len() / self.chunks) as u32;
             let mut scratch = mem::take(&mut self.scratch);
-            scratch.fill(0);
-            self.write(parts[0], &mut scratch);
-            self.write(parts[1], &mut scratch);
+            scratch.fill([0; CHUNK]);
+            self.write_parts(parts, scratch.as_flattened_mut());
             self.rows.extend_from_slice(&scratch);
             self.scratch = scratch;
         }
@@ -60,33 +85,42 @@ impl Clades {
             size,
             row,
         });
-        (self.samples + self.unions.len() - 1) as Clade
+        (self.unions.len() - 1) as Clade
+    }
+
+    /// The number of samples in a clade other than `EMPTY`.
+    #[inline]
+    pub fn size(&self, clade: Clade) -> u32 {
+        self.unions[clade as usize].size
     }
 
     /// `None` for a single sample, and for `EMPTY`.
     #[inline]
     pub fn union(&self, clade: Clade) -> Option<&Union> {
-        self.unions.get((clade as usize).wrapping_sub(self.samples))
+        self.unions
+            .get(clade as usize)
+            .filter(|_| clade as usize >= self.samples)
     }
 
     /// Sets the bit of each sample in a clade.
-    #[inline]
+    #[inline(always)]
     pub fn write(&self, clade: Clade, row: &mut [u64]) {
-        match self.union(clade) {
-            None if clade == EMPTY => {}
-            None => bits::set(row, clade as usize),
-            Some(union) if union.row == NO_ROW => self.write_parts(union, row),
-            Some(union) => {
-                let stored = &self.rows[union.row as usize * self.words..];
+        match self.unions.get(clade as usize) {
+            None => {}
+            Some(union) if union.row != NO_ROW => {
+                let stored = self.rows[union.row as usize * self.chunks..].as_flattened();
                 for (word, stored) in row.iter_mut().zip(stored) {
                     *word |= stored;
                 }
             }
+            Some(union) if union.size == 1 => bits::set(row, clade as usize),
+            Some(union) => self.write_parts(union.parts, row),
         }
     }
 
-    fn write_parts(&self, union: &Union, row: &mut [u64]) {
-        self.write(union.parts[0], row);
-        self.write(union.parts[1], row);
+    #[inline(never)]
+    fn write_parts(&self, [first, second]: [Clade; 2], row: &mut [u64]) {
+        self.write(first, row);
+        self.write(second, row);
     }
 }

@@ -4,7 +4,7 @@
 //! less variance, which is just what an estimator of θ must know. Time here grows with the square
 //! of 4NrL.
 
-use sweepcore_haplotypes::{Cancel, Haplotypes, bits};
+use sweepcore_haplotypes::{Cancel, Haplotypes};
 
 use crate::lineage::{Lineage, Material};
 use crate::random::Random;
@@ -37,7 +37,6 @@ pub fn exact_neutral_sample(
     let mut random = Random::new(seed);
     let mut material = Material::new(&model, random.fork());
     let mut lineages: Vec<_> = (0..haplotypes).map(|at| material.sample(at)).collect();
-    let mut row = vec![0; bits::words_for(haplotypes)];
     let (mut time, mut crossing) = (0.0, lineages.iter().map(span).sum::<f64>());
     while lineages.len() > 1 {
         cancel.check()?;
@@ -52,7 +51,7 @@ pub fn exact_neutral_sample(
             let lineage = &mut lineages[index];
             crossing -= span(lineage) + span(&other);
             material.merge(lineage, other);
-            drop_finished(lineage, &material, &mut row);
+            drop_finished(lineage, &material);
             if lineage.is_empty() {
                 lineages.swap_remove(index);
             } else {
@@ -80,16 +79,9 @@ fn span(lineage: &Lineage) -> f64 {
 }
 
 /// Removes the segments that the whole sample inherits.
-fn drop_finished(lineage: &mut Lineage, material: &Material, row: &mut [u64]) {
-    lineage.segments.retain(|segment| {
-        let union = material.clades.union(segment.clade);
-        if union.is_none_or(|union| union.time != material.time) {
-            return true;
-        }
-        row.fill(0);
-        material.clades.write(segment.clade, row);
-        (bits::count(row) as usize) < material.model.haplotypes
-    });
+fn drop_finished(lineage: &mut Lineage, material: &Material) {
+    let everyone = material.model.haplotypes as u32;
+    (lineage.segments).retain(|segment| material.clades.size(segment.clade) < everyone);
     if let Some((first, last)) = lineage.segments.first().zip(lineage.segments.last()) {
         let map = &material.model.recombination;
         (lineage.low, lineage.high) = (map.morgans_at(first.left), map.morgans_at(last.right));

@@ -29,6 +29,7 @@
 //! ```
 
 mod ancestry;
+mod binomial;
 mod clades;
 mod genotypes;
 mod history;

@@ -7,6 +7,9 @@ use crate::clades::{Clade, Clades};
 use crate::mutations::Mutations;
 use crate::random::{Clock, Random};
 
+/// Room for so many segments spares most lists from growing.
+const FIRST_CAPACITY: usize = 8;
+
 /// A stretch of a genome that the samples of `clade` inherit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Segment {
@@ -84,7 +87,7 @@ impl<'a> Material<'a> {
 
     #[inline]
     fn new_list(&mut self) -> Vec<Segment> {
-        self.spare.pop().unwrap_or_default()
+        (self.spare.pop()).unwrap_or_else(|| Vec::with_capacity(FIRST_CAPACITY))
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! The random stream, and the draws that the simulator makes from it.
 
 use rand::{Rng, RngExt, SeedableRng};
-use rand_distr::{Binomial, Distribution, Exp1};
+use rand_distr::{Distribution, Exp1};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 pub struct Random(Xoshiro256PlusPlus);
@@ -31,14 +31,6 @@ impl Random {
     #[inline(always)]
     pub fn exponential(&mut self) -> f64 {
         Exp1.sample(&mut self.0)
-    }
-
-    #[inline]
-    pub fn binomial(&mut self, trials: u32, chance: f64) -> u32 {
-        if trials == 0 || chance <= 0.0 {
-            return 0;
-        }
-        Binomial::new(trials.into(), chance).map_or(trials, |draw| draw.sample(&mut self.0) as u32)
     }
 }
 

@@ -3,18 +3,14 @@
 mod descendants;
 mod sampling;
 
-use sweepcore_haplotypes::bits;
-
 use crate::History;
-use crate::clades::{Clade, Clades, EMPTY};
+use crate::clades::{CHUNK, Chunk, Clade, Clades, EMPTY, chunks_for};
 use crate::random::Random;
 
 pub type NodeId = u32;
 const TOP: NodeId = 0;
 /// Beyond this rank, searching for a node's new place beats stepping to it.
 const FAR_RANK: usize = 256;
-/// Words of a row that are joined in one step.
-const CHUNK: usize = 4;
 
 /// A node's time as the bits of a float, with the node's number in place of the last 20. Keys
 /// are unique, sort by age, and keep nine digits of the time. A leaf's key is 0.
@@ -62,7 +58,7 @@ pub struct Tree {
     /// Of the times of the internal nodes.
     sum: f64,
     /// The samples below each node.
-    rows: Vec<[u64; CHUNK]>,
+    rows: Vec<Chunk>,
     /// In a row.
     chunks: usize,
     /// Scratch space, as long as `nodes`.
@@ -72,7 +68,7 @@ pub struct Tree {
 impl Tree {
     pub fn new(samples: usize, floor: f64) -> Self {
         let key = f64::MAX.to_bits() & !ID_MASK;
-        let chunks = bits::words_for(samples).div_ceil(CHUNK);
+        let chunks = chunks_for(samples);
         Self {
             nodes: vec![Node { key, ..UNUSED }],
             unused: Vec::new(),

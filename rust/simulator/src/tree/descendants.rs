@@ -1,9 +1,7 @@
 //! The samples below each node, brought up to date only when a mutation needs them.
 
-use std::array;
-
 use super::{NodeId, TOP, Tree};
-use crate::clades::Clades;
+use crate::clades::{Clades, either};
 
 impl Tree {
     /// The samples below a node, as a row of bits with some words of zeros after it.
@@ -22,7 +20,7 @@ impl Tree {
             for chunk in 0..chunks {
                 let first = self.rows[start(node.children[0]) + chunk];
                 let second = self.rows[start(node.children[1]) + chunk];
-                self.rows[start(next) + chunk] = array::from_fn(|word| first[word] | second[word]);
+                self.rows[start(next) + chunk] = either(first, second);
             }
         }
         self.rows[start(id)..][..chunks].as_flattened()
