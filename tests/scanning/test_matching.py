@@ -7,13 +7,13 @@ import pytest
 import sweepcore
 from sweepcore.execution import open_workers
 from sweepcore.inputs import Chunk
-from sweepcore.scanning import damage as faults
 from sweepcore.scanning.damage import Damage
 from sweepcore.scanning.history_fit import expected_spectrum
 from sweepcore.scanning.linkage_fit import fit_linkage
-from sweepcore.scanning.matching import RECOMBINATION, match_scenario, typical_history
+from sweepcore.scanning.matching import match_scenario
 from sweepcore.scanning.mimics import sample_warnings
 from sweepcore.scanning.survey import survey
+from sweepcore.scanning.typical import RECOMBINATION, typical_history
 
 WINDOW = 200_000
 RATES = {"mutation_rate": 1.25e-8, "recombination_rate": 1e-8, "recombination_variation": None}
@@ -138,18 +138,34 @@ def test_missing_calls_masks_and_lack_of_phase_are_copied(constant):
     }
 
 
-def test_phase_switches_keep_every_genotype(constant):
-    locus = constant[0].slice(0, 10**6)
-    switched = 0
-    for seed in range(10):
-        arrays = locus.to_arrays()
-        faults._switch_phase(arrays["alleles"].reshape(-1, 1), 30, np.random.default_rng(seed))
-        before, after = locus.to_numpy(), sweepcore.Haplotypes.from_arrays(arrays).to_numpy()
-        np.testing.assert_array_equal(
-            *(each.reshape(-1, 30, 2).sum(axis=2) for each in (before, after))
+def test_errors_are_few_and_leave_the_rest_of_a_locus_as_it_was(constant):
+    damage = Damage.like(surveyed(constant), WINDOW, enough_genome=True, seed=1)
+    locus = constant[0].slice(0, WINDOW)
+    genotypes, changes = locus.to_numpy().reshape(-1, 30, 2).sum(axis=2), []
+    for seed in range(100):
+        copy = damage.apply(locus, WINDOW / 2, np.random.default_rng(seed))
+        old = np.isin(copy.positions, locus.positions)
+        before = genotypes[locus.positions.searchsorted(copy.positions[old])]
+        after = copy.to_numpy().reshape(-1, 30, 2).sum(axis=2)
+        assert (np.minimum(after[~old].sum(axis=1), 60 - after[~old].sum(axis=1)) <= 4).all()
+        changes.extend((before != after[old]).any(axis=1))
+    # A wrong call or ancestral allele in 1.1% and 0.5% of SNPs, on average.
+    assert np.mean(changes) == pytest.approx(0.017, abs=0.007)
+
+
+def test_nothing_is_fitted_to_loci_that_are_centred_on_sweeps():
+    sweep = {"sweep.selection_coefficient": 0.01, "sweep.final_frequency": 1}
+    scenario = GUESS.replace(sweep | {"population.size": 100_000, "sample.haplotypes": 20})
+    neutral, swept = (
+        surveyed(
+            sweepcore.simulate(scenario, seed=1, index=i, mode=mode).haplotypes for i in range(15)
         )
-        switched += (before != after).any()
-    assert 0 < switched < 10
+        for mode in ("neutral", "hard")
+    )
+    assert match_scenario(scenario, neutral, fit=True).history_fitted
+    matched = match_scenario(scenario, swept, fit=True)
+    assert matched.scenario == match_scenario(scenario, swept, fit=False).scenario
+    assert "dips in the middle" in matched.notes[0]
 
 
 def test_a_wrong_guess_at_recombination_is_put_right(constant):

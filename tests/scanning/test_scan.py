@@ -1,5 +1,6 @@
 """Whole scans of simulated genomes."""
 
+import errno
 import json
 import logging
 import os
@@ -17,6 +18,7 @@ import pytest
 
 import sweepcore
 from sweepcore import InputError, StorageError
+from sweepcore.learning.trees import Trees
 from tests.learning.scenarios import SMALL
 from tests.statistics.samples import write_vcf
 
@@ -76,7 +78,8 @@ def test_each_sweep_is_called_once_at_its_place(first):
     np.testing.assert_allclose(sweeps["center"], [250_000, 15_000], atol=6000)
     assert sweeps["center"].is_between(sweeps["center_low"], sweeps["center_high"]).all()
     assert sweeps["s"].is_between(0.1, 0.9).all()
-    np.testing.assert_allclose(np.log(sweeps["s_over_r"] * 4e-7 / 0.3), 0, atol=1.1)
+    # The prior spans a hundredfold, and the window only an eighth of this s/r.
+    np.testing.assert_allclose(np.log(sweeps["s_over_r"] * 4e-7 / 0.3), 0, atol=np.log(4))
     assert sweeps["genes"].to_list() == [ODD_GENE, None]
     assert sweepcore.read_bed(folder / "sweeps.bed").equals(sweeps.select("chrom", "start", "end"))
     windows = pl.read_csv(folder / "windows.tsv", separator="\t", null_values="NA")
@@ -131,6 +134,53 @@ def test_the_saved_scenario_loads_and_its_edits_survive(first, vcf, tmp_path):
     again = sweepcore.scan(vcf, tmp_path / "out", **HASTY | {"scenario": edited})
     assert again.models[0].scenarios[0].priors["sweep.dominance"].low == 0.4
     assert edited.read_text() == text
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("[!.]*.*")} | {
+        "model": (folder / "model").read_bytes()
+    }
+
+
+def test_a_failed_run_changes_nothing_and_its_training_is_kept(
+    first, vcf, tmp_path, monkeypatch, caplog
+):
+    folder = shutil.copytree(first[1], tmp_path / "out")
+    own = [
+        folder / name for name in ("figures/sweep-1-edited.svg", "model-2.bak", "scenario-a.toml")
+    ]
+    for path in own:
+        path.write_text("mine")
+    before = contents(folder)
+
+    def disk_full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("sweepcore.scanning.outputs.write_json", disk_full)
+        with pytest.raises(StorageError, match="No space left"):
+            sweepcore.scan(vcf, folder, **HASTY)
+    assert contents(folder) == before
+    with caplog.at_level(logging.INFO, "sweepcore"):
+        sweepcore.scan(vcf, folder, **HASTY)
+    assert "Reusing" in caplog.text
+    after = contents(folder)
+    assert {name for name in after if after[name] == before[name]} <= {*own, folder / "sweeps.bed"}
+    assert all(path.read_text() == "mine" for path in own)
+    assert [path.name for path in folder.glob(".*")] == [".sweepcore-scan"]
+
+
+def test_the_model_answers_on_the_chosen_device(first, vcf, tmp_path, monkeypatch):
+    devices, load = [], Trees.load
+
+    def spy(learner, task, files, resources):
+        devices.append(resources.device)
+        return load(learner, task, files, resources)
+
+    monkeypatch.setattr(Trees, "load", spy)
+    given = {"model": first[1] / "model", "region": "quiet", "threads": 1}
+    sweepcore.scan(vcf, tmp_path, device="cuda", **given)
+    assert devices == ["cuda"]
 
 
 def test_the_scans_model_also_predicts(first, vcf):
@@ -194,6 +244,10 @@ def test_a_map_informs_the_scan_and_must_fit_it(first, vcf, tmp_path):
     assert "map" in result.models[0].features
     best = result.searched.filter(chrom="edge").top_k(1, by="log_ratio")
     assert abs(best["site"].item() - 15_000) < 30_000
+    path.unlink()
+    alone = sweepcore.scan(vcf, tmp_path / "alone", model=tmp_path / "out/model", false_calls=30)
+    assert len(alone.windows) == len(result.windows)
+    path.write_text(text)
     with pytest.raises(InputError, match="trained without a recombination map"):
         sweepcore.scan(vcf, tmp_path / "a", model=first[1] / "model", recombination_map=path)
     path.write_text(text.replace("chredge", "7"))

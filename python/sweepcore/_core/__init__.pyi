@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import readers as readers
+from . import scan as scan
 from . import simulator as simulator
 from . import stats as stats
 

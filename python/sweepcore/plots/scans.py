@@ -1,5 +1,6 @@
 """The figures of a scan."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,20 +15,18 @@ if TYPE_CHECKING:
     from sweepcore.scanning.result import Fit, Portrait, Scan
 
 
-def scan_figures(scan: "Scan") -> dict[str, Figure]:
+def scan_figures(scan: "Scan") -> Iterator[tuple[str, Figure]]:
+    """Each figure with its name."""
     searched = scan.searched
     tracks = searched.partition_by("population") if "population" in searched else [searched]
-    figures = {
-        _numbered("genome", number): genome_figure(windows, scan.sweeps)
-        for number, windows in enumerate(tracks, 1)
-    }
+    for number, windows in enumerate(tracks, 1):
+        yield _numbered("genome", number), genome_figure(windows, scan.sweeps)
     for number, fit in enumerate(scan.fits, 1):
         if fit.spectra is not None:
-            figures[_numbered("spectrum", number)] = _spectrum(fit, *fit.spectra)
+            yield _numbered("spectrum", number), _spectrum(fit, *fit.spectra)
     for portrait in scan.portraits:
         row = scan.sweeps.row(portrait.number - 1, named=True)
-        figures[f"sweep-{portrait.number}"] = _sweep(portrait, row, scan.models[0].observer.grid)
-    return figures
+        yield f"sweep-{portrait.number}", _sweep(portrait, row, scan.models[0].observer.grid)
 
 
 def _numbered(name: str, number: int) -> str:

@@ -6,13 +6,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from sweepcore.scanning.spectrum import Values
-from sweepcore.scanning.survey import Survey
+from sweepcore.haplotypes import Haplotypes
 
 MAX_INDIVIDUALS = 1000
 MIN_INDIVIDUALS = 10
 MIN_SNPS = 1000
-_MAX_GENOTYPES = 6_000_000
+_GENOTYPES_AT_ONCE = 2**17
 # First-degree relatives have genotypes that correlate by 0.5, and second-degree ones by 0.25.
 RELATED = 0.35
 
@@ -27,13 +26,16 @@ class Kinship:
     """The first principal component's variance over the fifth's, without those relatives."""
 
     @classmethod
-    def of(cls, survey: Survey) -> Self:
-        """Needs enough genome, since on a short region a sweep makes everyone look related."""
-        genotypes = _standardised(survey)
-        snps, count = genotypes.shape
-        if snps < MIN_SNPS or count < MIN_INDIVIDUALS:
+    def of(cls, snps: Haplotypes) -> Self:
+        """From common SNPs at the positions 0, 1, 2 and so on. They must come from enough genome,
+        since on a short region a sweep makes everyone look related."""
+        count = min(len(snps.ploidy), MAX_INDIVIDUALS)
+        if snps.shape[0] < MIN_SNPS or count < MIN_INDIVIDUALS:
             return cls(np.empty((0, 2), np.intp), 0, 1)
-        covariance = genotypes.T @ genotypes
+        covariance, width = np.zeros((count, count)), max(count, _GENOTYPES_AT_ONCE // count)
+        for start in range(0, snps.shape[0], width):
+            genotypes = _standardised(snps.slice(start, start + width))
+            covariance += genotypes @ genotypes.T
         spread = np.sqrt(np.diag(covariance)) + 1e-9
         pairs = np.column_stack(np.triu_indices(count, 1))
         correlations = (covariance / np.outer(spread, spread))[*pairs.T]
@@ -49,17 +51,15 @@ class Kinship:
         return cls(pairs[close], float(closest.mean()), float(structure))
 
 
-def _standardised(survey: Survey) -> Values:
-    """Common SNPs × individuals, with 0 for a missing call."""
-    rows, ploidy = survey.common_snps.kept, survey.ploidy[:MAX_INDIVIDUALS].astype(int)
-    assert rows is not None, "a survey has had a chunk"
-    stride = len(rows) * len(ploidy) // _MAX_GENOTYPES + 1
-    packed = np.ascontiguousarray(rows[::stride], "<u8").view(np.uint8)
-    calls = np.unpackbits(packed, axis=-1, count=ploidy.sum(), bitorder="little")
-    copies = np.add.reduceat(calls, ploidy.cumsum() - ploidy, axis=-1, dtype=np.uint8)
-    known = copies[:, 1] == 0
-    dosages = copies[:, 0] * known / ploidy.astype(np.float32)
-    counts = known.sum(axis=1, keepdims=True).clip(1).astype(np.float32)
-    dosages -= known * (dosages.sum(axis=1, keepdims=True) / counts)
-    dosages /= np.sqrt(np.square(dosages).sum(axis=1, keepdims=True) / counts) + np.float32(1e-9)
+def _standardised(snps: Haplotypes) -> NDArray[np.float32]:
+    """Individuals × SNPs, with 0 for a missing call."""
+    ploidy = snps.ploidy[:MAX_INDIVIDUALS].astype(int)
+    calls, firsts = snps.to_numpy()[:, : ploidy.sum()].T.copy(), ploidy.cumsum() - ploidy
+    # With mixed ploidy, an individual's copies repeat to fill the rows.
+    copies = calls[firsts + np.arange(ploidy.max())[:, None] % ploidy]
+    known = copies.min(axis=0) >= 0
+    dosages = (copies.sum(axis=0, dtype=np.int8) * known).astype(np.float32)
+    counts = known.sum(axis=0, dtype=np.int16).clip(1).astype(np.float32)
+    dosages -= known * (dosages.sum(axis=0) / counts)
+    dosages /= np.sqrt(np.einsum("ij,ij->j", dosages, dosages) / counts) + np.float32(1e-9)
     return np.asarray(dosages)

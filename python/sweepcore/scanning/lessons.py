@@ -16,7 +16,6 @@ from sweepcore.scanning.search import Search
 from sweepcore.scanning.spectrum import Bins, Values
 from sweepcore.scenarios import Scenario, Stretch
 from sweepcore.scenarios.maps import mean_rates
-from sweepcore.simulation import simulate
 
 RELATIVE_STRENGTH = "s_over_r"
 OTHER_CELLS = 10
@@ -102,15 +101,12 @@ class Lessons:
     def _simulate(
         self, scenario: Scenario, index: int, cancel: Cancel
     ) -> tuple[Locus, dict[str, Any], Generator]:
-        replicate = simulate(scenario, seed=self.seed, index=index, cancel=cancel)
-        generator = np.random.Generator(np.random.PCG64([self.seed, index]))
+        replicate, generator = self.damage.simulate(scenario, self.seed, index, cancel)
         parameters: dict[str, Any] = dict(replicate.parameters)
-        site = scenario.length / 2 if parameters["position"] is None else parameters["position"]
-        stretch = replicate.recombination
+        stretch, locus = replicate.recombination, Locus(replicate.haplotypes, np.empty(0))
         assert stretch is not None, "a fresh replicate has its rates"
-        locus = Locus(self.damage.apply(replicate.haplotypes, site, generator), np.empty(0))
         if parameters["mode"] != NEUTRAL:
-            around = site + np.array([-0.5, 0.5]) * self.pyramid.length
+            around = parameters["position"] + np.array([-0.5, 0.5]) * self.pyramid.length
             rate = float(mean_rates(_markers(stretch, 1), around))
             parameters[RELATIVE_STRENGTH] = parameters[STRENGTH] / max(rate, 1e-12)
         if self.pyramid.uses_map and generator.random() > _MAP_WITHHELD_CHANCE:

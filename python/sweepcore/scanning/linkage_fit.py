@@ -14,10 +14,10 @@ from sweepcore.learning.scales import rescale
 from sweepcore.learning.task import NEUTRAL
 from sweepcore.observation import STATISTICS
 from sweepcore.scanning.damage import Damage
-from sweepcore.scanning.matching import RECOMBINATION, VARIATION, between
+from sweepcore.scanning.matching import VARIATION, between
 from sweepcore.scanning.spectrum import Values
+from sweepcore.scanning.typical import RECOMBINATION
 from sweepcore.scenarios import Scenario
-from sweepcore.simulation import simulate
 from sweepcore.statistics.jobs import Job, compute
 
 PILOTS = 600
@@ -78,10 +78,8 @@ def fit_linkage(
 def _pilot(
     scenario: Scenario, damage: Damage, seed: int, index: int, cancel: Cancel
 ) -> tuple[Values, list[Any]] | None:
-    replicate = simulate(scenario, seed=seed, index=index, cancel=cancel)
-    generator = np.random.Generator(np.random.PCG64([seed, index]))
-    damaged = damage.apply(replicate.haplotypes, scenario.length / 2, generator)
-    summary = _summary(damaged, scenario.length)
+    replicate, _ = damage.simulate(scenario, seed, index, cancel)
+    summary = _summary(replicate.haplotypes, scenario.length)
     assert replicate.recombination is not None, "a fresh replicate has its rates"
     rates = np.array(replicate.recombination.rates)
     return None if summary is None else (summary, [np.log(rates.mean()), np.log(rates).std()])

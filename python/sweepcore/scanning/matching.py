@@ -9,13 +9,17 @@ from numpy.typing import NDArray
 from sweepcore.errors import InputError
 from sweepcore.scanning.history_fit import expected_spectrum, fit_history
 from sweepcore.scanning.survey import Survey
+from sweepcore.scanning.typical import (
+    MUTATION,
+    RECOMBINATION,
+    typical_history,
+    typical_recombination,
+)
 from sweepcore.scenarios import History, Scenario
-from sweepcore.scenarios.history import resolve
 from sweepcore.scenarios.priors import Prior
 
 # Less than this 4Nr, summed over the accessible bases, says more of one region than of history.
 ENOUGH_GENOME = 5000
-MUTATION, RECOMBINATION = "population.mutation_rate", "population.recombination_rate"
 _SIZE_UNCERTAINTY = 1.15
 # How far a constant rate is taken to vary from region to region.
 _SPREADS = {MUTATION: 1.4, RECOMBINATION: 2.0}
@@ -29,19 +33,6 @@ class Matched:
     history_fitted: bool
     notes: list[str]
     """What was changed, in words."""
-
-
-def typical_history(scenario: Scenario) -> History:
-    epochs = tuple((e.generations_ago.middle, e.size.middle, e.gradual) for e in scenario.epochs)
-    return resolve(scenario.priors["population.size"].middle, epochs)
-
-
-def typical_recombination(scenario: Scenario) -> float:
-    if scenario.recombination_map is None:
-        return scenario.priors[RECOMBINATION].middle
-    markers = scenario.recombination_map.markers.values()
-    bases, morgans = np.sum([[np.ptp(each) for each in pair] for pair in markers], axis=0)
-    return float(morgans / bases)
 
 
 def has_enough_genome(survey: Survey, scenario: Scenario) -> bool:
@@ -66,6 +57,9 @@ def match_scenario(scenario: Scenario, survey: Survey, *, fit: bool) -> Matched:
         changes[VARIATION] = {"uniform": [0, 1]}
     used = survey.bins.frequencies >= 1.2 * (survey.frequency_filter or (0, 0))[1]
     used[-1] = True
+    if fit and survey.is_centred_on_sweeps:
+        fit = False
+        notes.append("Diversity dips in the middle of the contigs, so nothing is fitted to it.")
     if fitted := fit and enough and not scenario.epochs:
         history = fit_history(survey.usual_tiles, survey.bins, used, priors[MUTATION].middle)
         changes |= _as_priors(history, survey.haplotypes)

@@ -7,7 +7,6 @@ import polars as pl
 
 from sweepcore.learning.familiarity import UNFAMILIAR
 from sweepcore.learning.model import Model
-from sweepcore.scanning.kinship import Kinship
 from sweepcore.scanning.spectrum import Values
 from sweepcore.scanning.survey import Survey
 
@@ -17,7 +16,7 @@ _MANY = 0.2
 
 
 def sample_warnings(survey: Survey, names: Sequence[str] | None) -> Iterator[str]:
-    kinship = Kinship.of(survey)
+    kinship = survey.kinship
     if len(kinship.pairs):
         if not names or len(names) != len(survey.ploidy):
             names = [f"sample {number + 1}" for number in range(len(survey.ploidy))]

@@ -1,23 +1,23 @@
 """The model for each group of a scan: one that the user gives, or one trained for the data."""
 
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 
 from sweepcore.errors import InputError, ScenarioError
 from sweepcore.execution import Workers
-from sweepcore.files import replacing
 from sweepcore.learning.learner import Learner, Resources
-from sweepcore.learning.model import Model
+from sweepcore.learning.model import Model, unphased_ploidy
 from sweepcore.learning.task import NEUTRAL
 from sweepcore.progress import log
 from sweepcore.scanning.damage import Damage
 from sweepcore.scanning.linkage_fit import STRETCHES, fit_linkage
-from sweepcore.scanning.matching import RECOMBINATION, match_scenario
+from sweepcore.scanning.matching import match_scenario
+from sweepcore.scanning.model_files import ModelFiles
 from sweepcore.scanning.recording import Recording
 from sweepcore.scanning.survey import Group, Survey
-from sweepcore.scanning.teaching import Course, cell_size, usual_simulations
+from sweepcore.scanning.teaching import Course
+from sweepcore.scanning.typical import RECOMBINATION, cell_size, usual_simulations
 from sweepcore.scenarios import Scenario
 
 MIN_STEP = 100
@@ -28,7 +28,6 @@ _LINKAGE_CELLS = 100
 class GivenModel:
     model: Model
     uses_map: bool
-    file_names = ()
 
     def __post_init__(self) -> None:
         if not self.model.task.detects:
@@ -60,19 +59,16 @@ class GivenModel:
 @dataclass(frozen=True, kw_only=True)
 class TrainedModels:
     """Each population, and each kind of sample in it (an X with males is one), gets a scenario
-    and a model. They are saved as `scenario.toml` and `model`, `scenario-2.toml` and `model-2`,
-    and so on. A later run with the same data and settings reuses the models."""
+    and a model. A later run with the same data and settings reuses the models."""
 
     scenario: Scenario
-    folder: Path
+    files: ModelFiles
     uses_map: bool
     fit: bool
     simulations: int | None
     learner: Learner
     seed: int
     resources: Resources
-    _groups: list[Group] = field(default_factory=list)
-    file_names = ("model", "model-[0-9]*", "scenario.toml", "scenario-[0-9]*.toml")
 
     def __post_init__(self) -> None:
         if self.scenario.modes == (NEUTRAL,):
@@ -85,8 +81,6 @@ class TrainedModels:
     def model_for(
         self, group: Group, survey: Survey, recording: Recording, step: int, workers: Workers
     ) -> Model:
-        self._groups.append(group)
-        suffix = f"-{len(self._groups)}" if len(self._groups) > 1 else ""
         resized = self.scenario.replace({"locus.length": survey.window, "sweep.position": None})
         matched = match_scenario(resized, survey, fit=self.fit)
         damage = Damage.like(
@@ -107,6 +101,7 @@ class TrainedModels:
         course = Course(
             scenario=scenario,
             damage=damage,
+            ploidy=unphased_ploidy(survey.empty),
             window=survey.window,
             step=step,
             uses_map=self.uses_map,
@@ -114,38 +109,15 @@ class TrainedModels:
             learner=self.learner,
             seed=self.seed,
         )
-        path = self.folder / f"model{suffix}"
-        saved = Model.load(path) if path.exists() else None
-        if saved and saved.record.get("scan", {}).get("digest") == course.digest:
-            log.info(f"Reusing {path}, which was trained for the same data and settings.")
+        if saved := self.files.find(course.digest):
+            log.info(f"Reusing the model of {group}, from the same data and settings.")
             return saved
         header = f"Simulating {course.simulations:,} loci of {group}, from {resized.name!r}."
         log.info("\n  ".join([header, *notes]))
-        model = course.teach(workers, self.resources, self.folder)
+        model = course.teach(workers, self.resources, self.files.folder)
         model.record["scan"] |= {"step": step, "notes": notes}
-        self._save_scenario(scenario, notes, self.folder / f"scenario{suffix}.toml", saved)
-        model.save(path)
-        log.info(f"Saved the model as {path}; --model reuses it.")
+        self.files.keep(model)
         return model
-
-    def _save_scenario(
-        self, scenario: Scenario, notes: list[str], path: Path, earlier: Model | None
-    ) -> None:
-        """A file that no longer matches the model beside it holds the user's edits."""
-        if path.exists() and (earlier is None or path.read_bytes() != _text_of(earlier)):
-            log.info(f"Leaving {path} as it is, since it has been edited.")
-            return
-        with replacing(path) as scratch:
-            scratch.write_bytes(_scenario_text(scenario, notes))
-
-
-def _text_of(model: Model) -> bytes:
-    return _scenario_text(model.scenarios[0], model.record.get("scan", {}).get("notes", []))
-
-
-def _scenario_text(scenario: Scenario, notes: list[str]) -> bytes:
-    lines = ["The scenario of this scan. Edit it, and give it to --scenario.", *notes]
-    return ("".join(f"# {line}\n" for line in lines) + scenario.to_toml()).encode()
 
 
 def _checked_step(step: int | None, length: int) -> int:

@@ -2,21 +2,22 @@
 
 import base64
 import platform
+from collections.abc import Mapping
 from importlib import metadata, resources
 from pathlib import Path
 
-from sweepcore.files import replacing
 from sweepcore.scanning.result import Scan
 
+DPI = 110
 MAX_SWEEPS_SHOWN = 500
 _PACKAGES = ("sweepcore", "numpy", "polars", "lightgbm")
 
 
-def write_report(scan: Scan, reading: str, path: Path) -> None:
-    """`reading` says what was read and what was left out."""
+def write_report(scan: Scan, reading: str, images: Mapping[str, bytes], path: Path) -> None:
+    """`reading` says what was read and what was left out. `images` are the figures as PNG."""
     import jinja2
 
-    from sweepcore.plots.style import colour_of, render
+    from sweepcore.plots.style import colour_of
 
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
@@ -34,14 +35,10 @@ def write_report(scan: Scan, reading: str, path: Path) -> None:
         sweep_count=len(scan.sweeps),
         sweeps=ranked.head(MAX_SWEEPS_SHOWN).to_dicts(),
         classes={name: colour_of(name) for name in scan.models[0].task.classes},
-        images={
-            name: base64.b64encode(render(figure, "png", dpi=110)).decode()
-            for name, figure in scan.figures().items()
-        },
+        images={name: base64.b64encode(image).decode() for name, image in images.items()},
         fits=scan.fits,
         reading=reading,
         versions={"Python": platform.python_version()}
         | {name: metadata.version(name) for name in _PACKAGES},
     )
-    with replacing(path) as scratch:
-        scratch.write_text(page, encoding="utf-8")
+    path.write_text(page, encoding="utf-8")

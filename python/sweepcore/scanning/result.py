@@ -1,4 +1,4 @@
-"""What a scan gives back, and the files that it writes."""
+"""What a scan gives back."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,7 +37,6 @@ class Fit:
     """The model of one population and kind of sample, and how it suits the data."""
 
     name: str
-    population: str | None
     model: Model
     frequencies: Values
     spectra: tuple[Values, Values] | None
@@ -64,7 +63,7 @@ class Scan:
         """The report's figures: `genome`, `spectrum`, and `sweep-1` and so on by their rows."""
         from sweepcore.plots.scans import scan_figures
 
-        return scan_figures(self)
+        return dict(scan_figures(self))
 
     def save_figures(self, folder: PathLike, extension: str = "svg") -> None:
         from sweepcore.plots.style import save_figure

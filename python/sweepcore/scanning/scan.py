@@ -9,38 +9,33 @@ import polars as pl
 
 from sweepcore.errors import InputError
 from sweepcore.execution import ExecutorLike, open_workers
-from sweepcore.files import PathLike, check_output, own_folder
+from sweepcore.files import PathLike, own_folder
 from sweepcore.inputs import Inputs, ReadOptions, Source, open_source
 from sweepcore.learning.familiarity import MIN_ACCESSIBLE
 from sweepcore.learning.learner import DEFAULT_LEARNER, Learner, Resources
 from sweepcore.learning.model import SWEEP_PRIOR, Model
 from sweepcore.learning.prediction import refusal_counts, without_refusals
 from sweepcore.progress import log
-from sweepcore.provenance import provenance, write_json
-from sweepcore.scanning import annotation, mimics
+from sweepcore.provenance import provenance
+from sweepcore.scanning import annotation, mimics, model_files, outputs
 from sweepcore.scanning.calls import Null, Rule, distinct_sweeps
-from sweepcore.scanning.matching import MUTATION, RECOMBINATION, has_enough_genome
+from sweepcore.scanning.matching import has_enough_genome
+from sweepcore.scanning.model_files import ModelFiles
 from sweepcore.scanning.models import GivenModel, TrainedModels
 from sweepcore.scanning.recording import recorded
-from sweepcore.scanning.report import write_report
-from sweepcore.scanning.result import FIGURE_FORMATS, Fit, Scan, check_figure_format
+from sweepcore.scanning.result import Fit, Scan, check_figure_format
+from sweepcore.scanning.scorers import scorer_for
 from sweepcore.scanning.scoring import score_windows
 from sweepcore.scanning.survey import Group, Survey, survey
-from sweepcore.scanning.sweeps import portraits, sweep_table, write_bed
+from sweepcore.scanning.sweeps import portraits, sweep_table
 from sweepcore.scanning.teaching import scan_learner
+from sweepcore.scanning.typical import MUTATION, RECOMBINATION, typical_scenario
 from sweepcore.scenarios import Scenario
 from sweepcore.scenarios.maps import RecombinationMap
 from sweepcore.sizes import parse_size
-from sweepcore.tables import write_table
 from sweepcore.threads import thread_count
 
 FALSE_CALLS = 0.5
-_OUTPUTS = ("windows.tsv", "sweeps.tsv", "sweeps.bed", "report.html", "provenance.json")
-_FIGURES = [
-    f"figures/{name}*.{kind}"
-    for name in ("genome", "spectrum", "sweep-")
-    for kind in FIGURE_FORMATS
-]
 _WINDOW_COLUMNS = "chrom start end center population s s_low s_high mode ^p_.*$ called site"
 
 
@@ -85,6 +80,7 @@ def scan(
         prior: The share of windows that `p_sweep` assumes to hold a sweep.
         false_calls: How many to allow in 100 Mb of neutral genome.
         figures: `svg`, `pdf` or `png`, to write the report's figures into `output/figures`.
+        device: Where a learner other than LightGBM trains and answers.
         executor: Where to simulate and measure: an `Executor`, a Dask `Client` or an address.
     """
     if not 0 < prior < 1:
@@ -98,6 +94,7 @@ def scan(
     given = {MUTATION: mutation_rate, RECOMBINATION: recombination_rate}
     rates: dict[str, Any] = {key: rate for key, rate in given.items() if rate is not None}
     models: GivenModel | TrainedModels
+    files = None
     if model is not None and scenario is None:
         if rates or simulations:
             raise InputError("a model is already trained; rates and simulations need --scenario")
@@ -107,9 +104,11 @@ def scan(
             if recombination_rate is not None:
                 raise InputError("give a recombination rate or a map, not both")
             rates["population.recombination_map"] = genetic_map
+        is_file = not isinstance(scenario, Scenario) and Path(scenario).is_file()
+        files = ModelFiles(Path(output), Path(str(scenario)) if is_file else None)
         models = TrainedModels(
             scenario=Scenario.load(scenario).replace(rates),
-            folder=Path(output),
+            files=files,
             uses_map=genetic_map is not None,
             fit=fit,
             simulations=simulations,
@@ -125,12 +124,14 @@ def scan(
 
     with (
         open_source(inputs, threads=threads, **options) as source,
-        own_folder(output, job="scan", names=[*_OUTPUTS, *_FIGURES, *models.file_names]) as folder,
+        own_folder(
+            output,
+            job="scan",
+            names=outputs.PATTERNS + model_files.PATTERNS * (files is not None),
+            inputs=[*source.paths, model, recombination_map, genes, *options.values()],
+        ) as folder,
         open_workers(threads=threads, executor=executor) as workers,
     ):
-        for name in _OUTPUTS:
-            used = [*source.paths, recombination_map, genes, *options.values()]
-            check_output(folder / name, used)
         with recorded(source, folder) as recording:
             everything = survey(recording.batches(), window)
             surveys = _large_enough(everything, window)
@@ -141,7 +142,8 @@ def scan(
                 group: models.model_for(group, each, recording, stride, workers)
                 for group, each in surveys.items()
             }
-            scored = score_windows(recording, chosen, stride, maps, workers)
+            scorers = {group: scorer_for(each, stride, device) for group, each in chosen.items()}
+            scored = score_windows(recording, scorers, maps, workers)
             searched, rules = _call(scored, list(chosen.values()), stride, prior, false_calls)
             calls = distinct_sweeps(searched, window)
             sweeps = sweep_table(calls, list(chosen.values()), recording, maps, all_genes)
@@ -150,7 +152,16 @@ def scan(
         record = provenance(
             inputs=source.paths,
             model=model,
+            scenario=scenario.name if isinstance(scenario, Scenario) else scenario,
             recombination_map=recombination_map,
+            genes=genes,
+            mutation_rate=mutation_rate,
+            recombination_rate=recombination_rate,
+            learner=next(iter(chosen.values())).learner.name,
+            simulations=[
+                sum(dataset["count"] for dataset in each.record["datasets"])
+                for each in chosen.values()
+            ],
             seed=seed,
             size=window,
             step=stride,
@@ -165,19 +176,13 @@ def scan(
             reading=source.summary.to_dict(),
         )
         fits = [
-            Fit(
-                str(group),
-                group.population,
-                each,
-                found.bins.frequencies,
-                mimics.spectra(found, each),
-            )
+            Fit(str(group), each, found.bins.frequencies, mimics.spectra(found, each))
             for (group, each), found in zip(chosen.items(), surveys.values(), strict=True)
         ]
         result = Scan(
             _listed(searched, window), sweeps.drop("group"), record, fits, pictures, searched
         )
-        _write(result, str(source.summary), folder, figures)
+        outputs.write_outputs(result, str(source.summary), folder, figures, files)
     return result
 
 
@@ -216,7 +221,7 @@ def _warnings(
     warnings = []
     for number, (group, found) in enumerate(surveys.items()):
         own = list(mimics.fit_warnings(found, models[group], searched.filter(group=number)))
-        if has_enough_genome(found, models[group].scenarios[0]):
+        if has_enough_genome(found, typical_scenario(models[group])):
             own += mimics.sample_warnings(found, source.samples[group.population].names)
         warnings += [f"{group}: {each}" if len(surveys) > 1 else each for each in own]
     for warning in warnings:
@@ -232,20 +237,3 @@ def _listed(searched: pl.DataFrame, size: int) -> pl.DataFrame:
     site = pl.when(pl.col("p_sweep").is_not_null()).then(pl.col("site").cast(pl.Int64) + 1)
     listed = searched.filter(whole | ~whole.any().over("chrom") | pl.col("called"))
     return listed.with_columns(site).select(columns)
-
-
-def _write(result: Scan, reading: str, folder: Path, figures: str | None) -> None:
-    write_table(result.windows, folder / "windows.tsv")
-    write_table(result.sweeps, folder / "sweeps.tsv")
-    write_bed(result.sweeps, folder / "sweeps.bed")
-    write_json(result.record, folder / "provenance.json")
-    write_report(result, reading, folder / "report.html")
-    for stale in [path for name in _FIGURES for path in folder.glob(name)]:
-        stale.unlink()
-    if figures is not None:
-        result.save_figures(folder / "figures", figures)
-    count, expected = len(result.sweeps), result.record["expected_false_calls"]
-    log.info(
-        f"Called {count:,} sweep{'s' * (count != 1)}, where {expected:.2g} would be expected by "
-        f"chance; see {folder / 'report.html'}."
-    )

@@ -12,13 +12,17 @@ from sweepcore._core import stats
 from sweepcore.haplotypes import Haplotypes
 from sweepcore.inputs import Chunk
 from sweepcore.learning.model import sample_kind, unphased_ploidy
+from sweepcore.scanning.kinship import MAX_INDIVIDUALS, Kinship
 from sweepcore.scanning.spectrum import Bins, Values
 
 TILES_PER_WINDOW = 4
 _COMMON = 0.05
 _KEPT_SNPS = 10_000
+_KEPT_GENOTYPES = 3_000_000
 _MISSING_RUN = 500
 _KEPT_RUNS = 40
+_MIN_LOCI = 8
+_DIP = 0.85
 
 
 class Group(NamedTuple):
@@ -38,16 +42,19 @@ class Group(NamedTuple):
 class _Thinned:
     """Evenly spaced entries from a stream: all of a short one, else `size` to twice as many."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, shape: tuple[int, ...]) -> None:
         self._size, self._stride, self._seen = size, 1, 0
-        self.kept: NDArray[np.uint64] | None = None
+        self.kept: NDArray[np.uint64] = np.empty((0, *shape), np.uint64)
+
+    def choose(self, count: int) -> slice:
+        """Which of the next `count` entries to `add`."""
+        while self._seen + count > 2 * self._size * self._stride:
+            self.kept, self._stride = self.kept[::2], 2 * self._stride
+        first, self._seen = -self._seen % self._stride, self._seen + count
+        return slice(first, count, self._stride)
 
     def add(self, entries: NDArray[np.uint64]) -> None:
-        new = entries[-self._seen % self._stride :: self._stride]
-        self.kept = new.copy() if self.kept is None else np.concatenate([self.kept, new])
-        self._seen += len(entries)
-        while len(self.kept) > 2 * self._size:
-            self.kept, self._stride = self.kept[::2].copy(), 2 * self._stride
+        self.kept = np.concatenate([self.kept, entries])
 
 
 class Survey:
@@ -61,7 +68,10 @@ class Survey:
         self.counts = np.zeros((2, self.haplotypes + 1))
         """SNPs by their copies of allele 1: without and with a known ancestral allele."""
         self.accessible: dict[str, list[Values]] = defaultdict(list)
-        self.common_snps, self.missing_runs = _Thinned(_KEPT_SNPS), _Thinned(_KEPT_RUNS)
+        self._words = -(-self.haplotypes // 64)
+        snps = min(_KEPT_SNPS, _KEPT_GENOTYPES // min(len(self.ploidy), MAX_INDIVIDUALS))
+        self._common = _Thinned(snps, (2, self._words))
+        self._runs = _Thinned(_KEPT_RUNS, (_MISSING_RUN, self._words))
         self._tiles: dict[tuple[str, int], Values] = {}
 
     def add(self, contig: str, haplotypes: Haplotypes) -> None:
@@ -71,24 +81,46 @@ class Survey:
         width = self.window / TILES_PER_WINDOW
         numbers = np.arange(accessible[0, 0] // width, accessible[-1, 1] // width + 1)
         tallies = self.bins.tally(haplotypes, np.add.outer(numbers, [0, 1]) * width)
-        for number, tally in zip(
-            numbers[tallies[:, 0] > 0], tallies[tallies[:, 0] > 0], strict=True
-        ):
-            self._tiles[contig, number] = self._tiles.get((contig, number), 0) + tally
-        ones, called = stats.allele_counts(haplotypes._packed)
-        snps = (ones > 0) & (ones < called)
-        copies = np.round(ones[snps] / called[snps] * self.haplotypes).astype(int)
-        np.add.at(self.counts, (haplotypes.polarised[snps].astype(int), copies), 1)
+        for number, tally in zip(numbers.astype(int).tolist(), tallies, strict=True):
+            if tally[0] > 0:
+                self._tiles[contig, number] = self._tiles.get((contig, number), 0) + tally
         self.any_polarised |= haplotypes._packed.any_polarised
-        words = -(-self.haplotypes // 64)
-        alleles = haplotypes._packed.alleles().reshape(-1, words)
-        missing = haplotypes._packed.missing().reshape(-1, words)
-        missing = missing if len(missing) else np.zeros_like(alleles)
-        common = snps & (np.minimum(ones, called - ones) >= _COMMON * called)
-        self.common_snps.add(np.stack([alleles[common], missing[common]], axis=1))
-        if len(rows := missing[snps]):
-            runs = max(1, len(rows) // _MISSING_RUN)
-            self.missing_runs.add(np.resize(rows, (runs, _MISSING_RUN, words)))
+        self._add_snps(haplotypes)
+
+    def _add_snps(self, haplotypes: Haplotypes) -> None:
+        ones, called = stats.allele_counts(haplotypes._packed)
+        minor = np.minimum(ones, called - ones)
+        snps = np.flatnonzero(minor)
+        copies = np.rint(ones[snps] / called[snps] * self.haplotypes).astype(int)
+        cells = copies + (self.haplotypes + 1) * haplotypes.polarised[snps]
+        self.counts += np.bincount(cells, minlength=self.counts.size).reshape(2, -1)
+        alleles = haplotypes._packed.alleles().reshape(-1, self._words)
+        missing = haplotypes._packed.missing().reshape(-1, self._words)
+        missing = missing if len(missing) else np.broadcast_to(np.uint64(0), alleles.shape)
+        common = np.flatnonzero(minor >= np.maximum(_COMMON * called, 1))
+        common = common[self._common.choose(len(common))]
+        self._common.add(np.stack([alleles[common], missing[common]], axis=1))
+        if len(snps):
+            runs = np.resize(snps, (max(1, len(snps) // _MISSING_RUN), _MISSING_RUN))
+            self._runs.add(missing[runs[self._runs.choose(len(runs))]])
+
+    @property
+    def missing_runs(self) -> NDArray[np.uint64]:
+        """Runs of neighbouring SNPs × SNP × the bits of their missing calls."""
+        return self._runs.kept
+
+    @cached_property
+    def kinship(self) -> Kinship:
+        rows = self._common.kept
+        snps = {
+            "positions": np.arange(len(rows), dtype=np.float64),
+            "alleles": rows[:, 0].ravel(),
+            "missing": rows[:, 1].ravel(),
+            "polarised": np.zeros(len(rows), bool),
+            "span": np.array([0.0, len(rows)]),
+            "accessible": np.array([0.0, len(rows)]),
+        }
+        return Kinship.of(Haplotypes.from_arrays(self.empty.to_arrays() | snps))
 
     @cached_property
     def tiles(self) -> Values:
@@ -117,6 +149,26 @@ class Survey:
         bases, pi = self.tiles[:, 0], self.tiles[:, 1] / self.tiles[:, 0]
         upper, top = np.quantile(pi, [0.75, 0.95], weights=bases, method="inverted_cdf")
         return self.tiles[pi >= upper - 3.3 * (top - upper)] if len(pi) >= 20 else self.tiles
+
+    @cached_property
+    def is_centred_on_sweeps(self) -> bool:
+        """Whether the contigs are loci that were cut out, or simulated, around sweeps. Their
+        middles then have less diversity than their ends, and little in them is neutral."""
+        by_contig = defaultdict(list)
+        for (contig, _), tally in self._tiles.items():
+            by_contig[contig].append(tally[:2])
+        parts = []
+        for tiles in map(np.array, by_contig.values()):
+            if TILES_PER_WINDOW <= len(tiles) <= 2 * TILES_PER_WINDOW:
+                inner = abs(np.arange(len(tiles)) - (len(tiles) - 1) / 2) < len(tiles) / 4
+                parts.append([tiles[inner].sum(axis=0), tiles[~inner].sum(axis=0)])
+        if len(parts) < _MIN_LOCI:
+            return False
+        bases, differences = np.transpose(parts)
+        middle, ends = differences / bases
+        # A sign test, at 2.8 standard deviations.
+        lower = np.sign(ends - middle).sum() >= np.sqrt(_MIN_LOCI * len(parts))
+        return bool(lower and middle.sum() < _DIP * ends.sum() and 2 * bases.sum() > self.bases)
 
     @cached_property
     def frequency_filter(self) -> tuple[float, float] | None:

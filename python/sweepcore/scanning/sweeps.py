@@ -1,23 +1,20 @@
 """The table of distinct sweeps, and the data around the strongest."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import numpy as np
 import polars as pl
 
-from sweepcore.files import replacing
 from sweepcore.haplotypes import Haplotypes
 from sweepcore.learning.familiarity import UNFAMILIAR
 from sweepcore.learning.model import Model
 from sweepcore.learning.task import DISTANCE
 from sweepcore.scanning.annotation import genes_near
 from sweepcore.scanning.lessons import RELATIVE_STRENGTH
-from sweepcore.scanning.matching import typical_recombination
 from sweepcore.scanning.recording import Recording
 from sweepcore.scanning.result import Portrait
+from sweepcore.scanning.typical import typical_recombination, typical_scenario
 from sweepcore.scenarios.map_files import Markers
 from sweepcore.scenarios.maps import mean_rates
 from sweepcore.statistics.in_memory import features
@@ -57,21 +54,23 @@ def sweep_table(
         table = table.with_columns(
             genes=pl.Series([genes_near(genes, *place) for place in places], dtype=pl.String)
         )
-    notes = [_note(row, models[row["group"]], maps.get(row["chrom"])) for row in rows]
+    usual = [typical_recombination(typical_scenario(model)) for model in models]
+    size = models[0].observer.grid.length
+    notes = [_note(row, size, usual[row["group"]], maps.get(row["chrom"])) for row in rows]
     first = ("chrom", "start", "end", "center", "center_low", "center_high")
     return table.with_columns(note=pl.Series(notes, dtype=pl.String)).select(
         *first, pl.exclude(*first, "site", DISTANCE, "height", "remoteness", "bases")
     )
 
 
-def _note(row: Mapping[str, Any], model: Model, markers: Markers | None) -> str | None:
+def _note(row: Mapping[str, Any], size: int, usual: float, markers: Markers | None) -> str | None:
     if row["mode"] == UNFAMILIAR:
         return "unlike any simulation"
     s, relative, site = (row[name] for name in ("s", RELATIVE_STRENGTH, "site"))
-    window = site + np.array([-0.5, 0.5]) * model.observer.grid.length
+    window = site + np.array([-0.5, 0.5]) * size
     mapped = float(mean_rates(markers, window))
     rate = s / relative if np.isnan(mapped) else mapped
-    if rate < LOW_RECOMBINATION * typical_recombination(model.scenarios[0]):
+    if rate < LOW_RECOMBINATION * usual:
         return "low recombination, which mimics a sweep"
     return None
 
@@ -113,15 +112,3 @@ def _picture(haplotypes: Haplotypes, site: float) -> tuple[np.ndarray, np.ndarra
     picture = abs(units - core)
     order = np.lexsort(picture[:, outwards[::-1]].T)
     return positions, picture[order[:: len(order) // _PICTURE_ROWS + 1]]
-
-
-def write_bed(sweeps: pl.DataFrame, path: Path) -> None:
-    """BED5: each position's interval, named by mode, with 1000 × `p_sweep` as its score."""
-    lines = []
-    for number, row in enumerate(sweeps.iter_rows(named=True), 1):
-        parts = [f"sweep-{number}", row.get("population"), row["mode"]]
-        name = quote("_".join(filter(None, parts)), safe="")
-        fields = row["chrom"], row["start"], row["end"], name, round(1000 * row["p_sweep"])
-        lines.append("\t".join(map(str, fields)) + "\n")
-    with replacing(path) as scratch:
-        scratch.write_bytes("".join(lines).encode())

@@ -18,17 +18,16 @@ from sweepcore.execution import Result, Workers
 from sweepcore.learning import finder
 from sweepcore.learning.encoding import MAP, RichEncoding, choose_features
 from sweepcore.learning.examples import Encoder, Labelled, spooled
-from sweepcore.learning.learner import DEFAULT_LEARNER, Examples, Learner, Resources, get_learner
+from sweepcore.learning.learner import Examples, Learner, Resources, get_learner
 from sweepcore.learning.model import Model
 from sweepcore.learning.task import DISTANCE, NEUTRAL, Heads, Task
 from sweepcore.learning.training import fit_model
 from sweepcore.observation import Observer
 from sweepcore.progress import log, progress_bar
 from sweepcore.scanning.damage import Damage
-from sweepcore.scanning.history_fit import expected_spectrum
 from sweepcore.scanning.lessons import RELATIVE_STRENGTH, Lessons
-from sweepcore.scanning.matching import MUTATION, typical_history, typical_recombination
 from sweepcore.scanning.spectrum import Bins
+from sweepcore.scanning.typical import cell_size, typical_recombination
 from sweepcore.scenarios import Scenario
 from sweepcore.simulation.native import NativeEngine
 from sweepcore.statistics.grid import Grid
@@ -38,7 +37,6 @@ MIN_SIMULATIONS = 400
 FINDER_SHARE = 0.28
 NEUTRAL_SHARE = 0.2
 NEUTRAL_WINDOWS = 5
-_CELL_RHO = 16
 _MARGIN_CELLS = 40
 _ROWS_AT_ONCE = 512
 
@@ -52,34 +50,14 @@ def scan_learner(learner: str | Learner) -> Learner:
     return get_learner(learner)
 
 
-def cell_size(scenario: Scenario, window: int, step: int) -> int:
-    """The step of the search: about 16 units of 4Nr, in round numbers."""
-    rho = 4 * _typical_size(scenario) * typical_recombination(scenario)
-    wanted = min(max(_CELL_RHO / (rho or 1e-30), window / 2000), window / 100, step / 2)
-    power = 10 ** np.floor(np.log10(wanted))
-    return max(1, int(max(each * power for each in (1, 2, 5) if each * power <= wanted * 1.001)))
-
-
-def usual_simulations(scenario: Scenario, window: int) -> int:
-    """10,000, or fewer where each is slow, which 4N(μ + r) per window tells."""
-    rates = scenario.priors[MUTATION].middle + typical_recombination(scenario)
-    events = 4 * _typical_size(scenario) * rates * window
-    return int(np.round(np.clip(10_000 * np.sqrt(5000 / events), 4000, 10_000), -2))
-
-
-def _typical_size(scenario: Scenario) -> float:
-    """The constant size that gives as many SNPs, and so as many crossovers, in the sample."""
-    history, count = typical_history(scenario), Bins.for_sample(scenario.haplotypes).sample_size
-    branches = expected_spectrum(np.array(history.times), np.array(history.sizes), count)
-    return float(branches.sum() / (4 / np.arange(1, count)).sum())
-
-
 @dataclass(frozen=True, kw_only=True)
 class Course:
     """All that decides a scan's model."""
 
     scenario: Scenario
     damage: Damage
+    ploidy: tuple[int, ...] | None
+    """As an `Observer` has it."""
     window: int
     step: int
     uses_map: bool
@@ -142,16 +120,16 @@ class Course:
             nothing = np.empty((len(labels), 0), np.float32)
             return Examples(inputs, (), Heads(labels * np.nan, nothing, labels[:, None]), nothing)
 
-        learner = (
-            self.learner
-            if isinstance(self.learner, RichEncoding)
-            else scan_learner(DEFAULT_LEARNER)
-        )
+        learner = scan_learner("lightgbm")
+        # A device that was chosen for another learner may be one that LightGBM cannot use.
+        if self.learner.name != learner.name:
+            resources = replace(resources, device="cpu")
         log.info(f"Training {learner.name} to search in cells of {lessons.pyramid.cell:,} bases.")
         held = len(cells) // 7
         sides = examples(cells[held:]), examples(cells[:held])
-        fitted = learner.fit(finder.TASK, *sides, self.seed, resources)
-        return finder.Finder(lessons.pyramid, margin, learner.name, fitted.files)
+        cells.clear()
+        (trees,) = learner.fit(finder.TASK, *sides, self.seed, resources).files.values()
+        return finder.Finder(lessons.pyramid, margin, trees)
 
     def _train_model(
         self,
@@ -200,6 +178,7 @@ class Course:
                 seed=self.seed,
                 resources=resources,
             )
+        model.record["recombination_rate"] = typical_recombination(self.scenario)
         model.record["scan"] = {
             "digest": self.digest,
             "neutral_bases": int(sum(neutral_windows)) * self.step,
@@ -211,8 +190,7 @@ class Course:
         features = choose_features(None, self.learner.features)
         if isinstance(self.learner, RichEncoding):
             features += ("theta_h",) * bool(self.damage.polarised_share) + (MAP,) * self.uses_map
-        ploidy = None if self.damage.phased else tuple(sorted(self.damage.ploidy.tolist()))
-        observer = Observer(grid=Grid.over(self.window), ploidy=ploidy, masked=True)
+        observer = Observer(grid=Grid.over(self.window), ploidy=self.ploidy, masked=True)
         return Encoder(self.learner, observer, features)
 
 

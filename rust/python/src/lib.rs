@@ -4,6 +4,7 @@ mod errors;
 mod haplotypes;
 mod readers;
 mod runtime;
+mod scan;
 mod simulator;
 mod stats;
 
@@ -17,6 +18,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(haplotypes::pack_matrix, module)?)?;
     add_submodule(module, "stats", stats::register)?;
     add_submodule(module, "readers", readers::register)?;
+    add_submodule(module, "scan", scan::register)?;
     add_submodule(module, "simulator", simulator::register)
 }
 
