@@ -24,8 +24,8 @@ _WAITING = ".sweepcore-models"
 @dataclass(frozen=True)
 class ModelFiles:
     folder: Path
-    given_scenario: Path | None
-    """An input, which stays as it is."""
+    inputs: Sequence[Path]
+    """The files of the scenario that was given, which stay as they are."""
 
     def find(self, digest: str) -> Model | None:
         """A model that an earlier run trained for the same data and settings."""
@@ -64,7 +64,7 @@ class ModelFiles:
         if path.suffix != ".toml" or not path.exists():
             return False
         model = _readable(path.with_name(path.stem.replace("scenario", "model")))
-        if self.given_scenario is not None and path.samefile(self.given_scenario):
+        if any(each.exists() and path.samefile(each) for each in self.inputs):
             log.info(f"Leaving {path} as it is, since it is an input.")
         elif model is None or path.read_bytes() != _scenario_text(model):
             log.info(f"Leaving {path} as it is, since it has been edited.")

@@ -95,6 +95,7 @@ def scan(
     rates: dict[str, Any] = {key: rate for key, rate in given.items() if rate is not None}
     models: GivenModel | TrainedModels
     files = None
+    used = [model, recombination_map, genes, *options.values()]
     if model is not None and scenario is None:
         if rates or simulations:
             raise InputError("a model is already trained; rates and simulations need --scenario")
@@ -104,10 +105,11 @@ def scan(
             if recombination_rate is not None:
                 raise InputError("give a recombination rate or a map, not both")
             rates["population.recombination_map"] = genetic_map
-        is_file = not isinstance(scenario, Scenario) and Path(scenario).is_file()
-        files = ModelFiles(Path(output), Path(str(scenario)) if is_file else None)
+        loaded = Scenario.load(scenario)
+        files = ModelFiles(Path(output), loaded.files)
+        used += [path for path in loaded.files if path.suffix != ".toml"]
         models = TrainedModels(
-            scenario=Scenario.load(scenario).replace(rates),
+            scenario=loaded.replace(rates),
             files=files,
             uses_map=genetic_map is not None,
             fit=fit,
@@ -128,7 +130,7 @@ def scan(
             output,
             job="scan",
             names=outputs.PATTERNS + model_files.PATTERNS * (files is not None),
-            inputs=[*source.paths, model, recombination_map, genes, *options.values()],
+            inputs=[*source.paths, *used],
         ) as folder,
         open_workers(threads=threads, executor=executor) as workers,
     ):
