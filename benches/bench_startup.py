@@ -10,10 +10,9 @@ import pytest
 MS = Path(__file__).parents[1] / "tests/data/hard_sweep.ms.gz"
 SWEEPCORE = ["-m", "sweepcore"]
 JOBS = {
-    "import": ["-c", "import sweepcore"],
-    "help": [*SWEEPCORE, "--help"],
-    "scan_help": [*SWEEPCORE, "scan", "--help"],
-    "small_stats": [*SWEEPCORE, "stats", MS, "--length", "1mb", "--size", "10kb"],
+    "`import sweepcore`": ["-c", "import sweepcore"],
+    "`sweepcore --help`": [*SWEEPCORE, "--help"],
+    "`sweepcore scan --help`": [*SWEEPCORE, "scan", "--help"],
 }
 
 
@@ -24,7 +23,6 @@ def start(tmp_path_factory):
     environment = os.environ | {"PYTHONPYCACHEPREFIX": str(cache), "PYTHONDONTWRITEBYTECODE": ""}
 
     def timed(benchmark, arguments):
-        benchmark.group = "start-up"
         benchmark.pedantic(
             subprocess.run,
             args=([sys.executable, *arguments],),
@@ -38,8 +36,17 @@ def start(tmp_path_factory):
 
 @pytest.mark.parametrize("job", JOBS)
 def test_start(benchmark, start, job):
+    benchmark.group = "start"
+    benchmark.extra_info["variant"] = job
     start(benchmark, JOBS[job])
 
 
 def test_peer_import_numpy(benchmark, start):
+    benchmark.group = "start"
+    benchmark.extra_info.update(peer="`import numpy`", target=0.5)
     start(benchmark, ["-c", "import numpy"])
+
+
+def test_small_command(benchmark, start):
+    benchmark.group = "the whole command `stats`, on one ms replicate"
+    start(benchmark, [*SWEEPCORE, "stats", MS, "--length", "1mb", "--size", "10kb"])

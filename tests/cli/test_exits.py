@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +12,7 @@ def ended_by(statement, **environment):
     """Runs `sweepcore demo` in a process of its own, with this in place of the job."""
     script = f"""
 import os, signal, time, sweepcore, sweepcore.cli
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 def demo(**settings):
     try:
         {statement}
@@ -37,6 +39,7 @@ sweepcore.cli.main()
         ("raise BaseException('panic')", 70, "This is a bug"),
         ("signal.raise_signal(signal.SIGINT); time.sleep(60)", 130, "Interrupted"),
         ("signal.raise_signal(signal.SIGTERM); time.sleep(60)", 143, "Interrupted"),
+        ("signal.raise_signal(signal.SIGHUP); time.sleep(60)", 129, "Interrupted"),
     ],
 )
 def test_a_fault_gives_a_message_and_a_status(statement, status, message):
@@ -50,13 +53,35 @@ def test_the_traceback_of_a_bug_can_be_asked_for():
     assert "Traceback" in ended_by("{}['key']", SWEEPCORE_TRACEBACK="1").stderr
 
 
-def test_a_closed_pipe_ends_quietly():
+def written_to(output, arguments, **environment):
+    return subprocess.run(
+        [sys.executable, "-m", "sweepcore", *arguments.split()],
+        stdout=output,
+        stderr=subprocess.PIPE,
+        env=os.environ | {"PYTHONUNBUFFERED": ""} | environment,
+    )
+
+
+@pytest.mark.parametrize("arguments", ["scenario human", "--help"])
+def test_a_closed_pipe_ends_quietly(arguments):
     reading, writing = os.pipe()
     os.close(reading)
-    command = [sys.executable, "-m", "sweepcore", "scenario", "human"]
-    result = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE)
+    result = written_to(writing, arguments)
     os.close(writing)
     assert (result.returncode, result.stderr) == (141, b"")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize("arguments", ["scenario human", "--help"])
+def test_a_full_disk_gives_one_line(arguments):
+    with Path("/dev/full").open("wb") as full:
+        result = written_to(full, arguments)
+    assert result.returncode == 1
+    assert result.stderr.splitlines() == [b"Error: [Errno 28] No space left on device"]
+
+
+def test_redirected_text_is_utf8_under_any_code_page():
+    assert "θ".encode() in written_to(subprocess.PIPE, "--help", PYTHONIOENCODING="cp1252").stdout
 
 
 @pytest.mark.parametrize(

@@ -1,21 +1,23 @@
 """How a command ends: with a message and a conventional exit status."""
 
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NoReturn
 
 import click
 
 from sweepcore.errors import SweepcoreError
 
 BUG = 70  # EX_SOFTWARE
-# A shell gives 128 + the signal's number.
-INTERRUPTED, CLOSED_PIPE, TERMINATED = 130, 141, 143
+SIGNALLED = 128  # a shell adds the signal's number to this
+_SIGPIPE = 13
 
 
-class Terminated(KeyboardInterrupt):
-    """SIGTERM, as from a batch system, saves and tidies what Ctrl-C does."""
+class _Terminated(KeyboardInterrupt):
+    """A batch system's or a closing terminal's signal saves and tidies what Ctrl-C does."""
 
 
 @contextmanager
@@ -24,9 +26,7 @@ def explained() -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:
-        # The interpreter flushes standard output once more as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(CLOSED_PIPE)
+        sys.exit(SIGNALLED + _SIGPIPE)
     except SweepcoreError as error:
         raise click.ClickException(str(error)) from error
     except OSError as error:
@@ -36,4 +36,41 @@ def explained() -> Iterator[None]:
         raise click.ClickException("there is not enough memory for this job") from error
     except KeyboardInterrupt as error:
         click.echo("\nInterrupted.", err=True)
-        sys.exit(TERMINATED if isinstance(error, Terminated) else INTERRUPTED)
+        sys.exit(SIGNALLED + (error.args[0] if isinstance(error, _Terminated) else signal.SIGINT))
+
+
+@contextmanager
+def as_program() -> Iterator[None]:
+    """Take over the process's signals and its last words, so that no traceback is shown."""
+    for number in signal.Signals:
+        # One that is ignored, as under nohup, stays so.
+        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, _terminate)
+    try:
+        yield
+    except SystemExit:
+        raise
+    except BaseException as error:  # a Rust panic is not an Exception
+        if os.environ.get("SWEEPCORE_TRACEBACK"):
+            raise
+        click.echo(
+            f"Error: {type(error).__name__}: {error}\n"
+            "This is a bug in sweepcore. Set SWEEPCORE_TRACEBACK=1 to see where it is.",
+            err=True,
+        )
+        sys.exit(BUG)
+    finally:
+        _drop_unwritable_output()
+
+
+def _terminate(number: int, frame: object) -> NoReturn:
+    signal.signal(number, signal.SIG_DFL)  # a second one ends the process at once
+    raise _Terminated(number)
+
+
+def _drop_unwritable_output() -> None:
+    """The interpreter would try it again as it exits, and complain."""
+    try:
+        print(end="", flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
