@@ -3,6 +3,8 @@
 Workers return their results and the caller writes them, so no file system need be shared.
 """
 
+import logging
+import pkgutil
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -101,19 +103,35 @@ class _DaskWorkers(Workers):
         super().__init__(client.get_executor(pure=False), 0, cleanup)  # type: ignore[no-untyped-call]
         self._client = client
         self._recount_at = time.monotonic()
-        if not self._threads():
-            log.info("The cluster has no workers yet; waiting for one.")
+        self._idle = False
+        logging.getLogger("tornado.application").addFilter(_is_news)
+        cleanup.callback(logging.getLogger("tornado.application").removeFilter, _is_news)
+        self._check_installs()
 
     @property
     def count(self) -> int:
         if time.monotonic() >= self._recount_at:
-            self._count = max(1, self._threads())
+            with self._naming_losses():
+                threads = sum(self._client.nthreads().values())  # type: ignore[no-untyped-call]
+            if not threads and not self._idle:
+                log.warning("The cluster has no workers; waiting for one.")
+            self._count, self._idle = max(1, threads), not threads
             self._recount_at = time.monotonic() + 2
         return self._count
 
-    def _threads(self) -> int:
+    def _check_installs(self) -> None:
+        """A worker that cannot import a task dies of it, and the run would wait for another."""
+        question = pkgutil.resolve_name, "sweepcore._core:__version__"
         with self._naming_losses():
-            return sum(self._client.nthreads().values())  # type: ignore[no-untyped-call]
+            found = self._client.run(*question, on_error="return")
+            try:
+                found["the scheduler"] = self._client.run_on_scheduler(*question)  # type: ignore[no-untyped-call]
+            except ImportError as error:
+                found["the scheduler"] = error
+        for name, answer in found.items():
+            if isinstance(answer, str | ImportError) and answer != __version__:
+                has = f"sweepcore {answer}" if isinstance(answer, str) else "no sweepcore"
+                raise ClusterError(f"in the cluster, {name} has {has}; install {__version__} there")
 
     def _submitter(
         self, function: Callable[[Task, Cancel], Result], cancel: Cancel
@@ -136,7 +154,8 @@ class _DaskWorkers(Workers):
             raise ClusterError("the Dask scheduler was lost, or cancelled the work")
         if isinstance(future.exception(), KilledWorker):
             raise ClusterError(
-                "one task killed several Dask workers in turn; they may need more memory"
+                "one task killed several Dask workers in turn; they may need more memory, or "
+                "lack sweepcore"
             )
         return future.result()
 
@@ -178,6 +197,11 @@ def open_workers(
                 "executor must be a concurrent.futures.Executor, a Dask Client or a scheduler's "
                 f"address, not {type(executor).__name__}"
             )
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Dask logs a traceback for each result that a lost connection cuts off; one error will do."""
+    return not (record.exc_info and isinstance(record.exc_info[1], OSError))
 
 
 def _size(executor: Executor) -> int:

@@ -72,6 +72,12 @@ def test_an_error_on_a_worker_keeps_its_class(client):
         list(workers.map(lambda text, cancel: parse_size(text), ["1kb", "long"]))
 
 
+def test_another_version_in_the_cluster_is_refused_at_once(client, monkeypatch):
+    monkeypatch.setattr(execution, "__version__", "0.0.0")
+    with pytest.raises(ClusterError, match=r"install 0\.0\.0 there"), open_workers(executor=client):
+        pass
+
+
 def test_losing_the_scheduler_is_an_error():
     with (
         LocalCluster(n_workers=0, **LOCAL) as cluster,

@@ -143,16 +143,16 @@ def test_sizes_are_those_that_demes_gives(file, spans):
 
 def nested_aliases(levels):
     lines = [f"k{n + 1}: &k{n + 1} {{a: *k{n}, b: *k{n}}}" for n in range(levels)]
-    return "\n".join(["k0: &k0 {a: 1}", *lines])
+    return "\n".join(["demes: &k0 {a: 1}", *lines])
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         (nested_aliases(60), "too many values"),
-        ("a: &a {b: *a}", "not a valid Demes file"),
+        ("demes: &a {b: *a}", "not a valid Demes file"),
         ("#" * 10**6, "limit"),
-        ("!!python/object/apply:print [x]", "not a valid Demes file"),
+        ("demes: !!python/object/apply:print [x]", "not a valid Demes file"),
         (DEMES.replace("end_size: 200", "end_size: 0.2"), "must be from 2"),
         (DEMES + "migrations: [{demes: [old, new], rate: 0.1}]", "side by side"),
     ],

@@ -39,6 +39,7 @@ def test_a_file_from_windows_is_the_same(tmp_path):
     ("content", "message"),
     [
         (b"[population]\nsize = 50,000\n", "line 2"),
+        ("[population]\nsize =\xa05".encode(), r"line 2.*'size =\\xa05'"),
         ("[population]".encode("utf-16"), "UTF-8"),
         (b"", "population.size is missing"),
         (b"size = 5", "did you mean 'population.size'"),

@@ -26,6 +26,8 @@ def from_demes(path: Path) -> dict[str, Any]:
 
     text = read_text(path, limit=MAX_CHARACTERS)
     try:
+        if "demes" not in text:
+            raise ValueError("it has no list of demes")
         if "*" in text and _expanded_values(text) > MAX_CHARACTERS:
             raise ValueError("its aliases stand for too many values")
         tables = demes.loads_asdict(text)

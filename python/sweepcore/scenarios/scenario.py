@@ -151,7 +151,7 @@ def _inline(value: Any) -> Any:
 def _blaming(path: Path) -> Iterator[None]:
     try:
         yield
-    except (ScenarioError, tomllib.TOMLDecodeError) as error:
+    except ScenarioError as error:
         raise ScenarioError(f"{path}: {error}") from error
     except (RecursionError, ValueError) as error:
         raise ScenarioError(f"{path}: a value is too long or too deeply nested") from error
@@ -159,9 +159,19 @@ def _blaming(path: Path) -> Iterator[None]:
 
 def _from_toml(text: str, path: Path, files: tuple[Path, ...]) -> Scenario:
     with _blaming(path):
-        if _ENDLESS_KEY.search(text):
-            raise ScenarioError("a key is too deeply nested")
-        return _from_tables(tomllib.loads(text), path.stem, path.parent, files)
+        return _from_tables(_parse_toml(text), path.stem, path.parent, files)
+
+
+def _parse_toml(text: str) -> dict[str, Any]:
+    if _ENDLESS_KEY.search(text):
+        raise ScenarioError("a key is too deeply nested")
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        # Quoting the line shows up what cannot be seen, such as a no-break space.
+        place = re.search(r"\(at line (\d+), column \d+\)$", str(error))
+        line = text.split("\n")[int(place[1]) - 1] if place else text.rpartition("\n")[2]
+        raise ScenarioError(f"{error!s:.200}: {line!r:.100}") from error
 
 
 def _from_tables(
