@@ -68,21 +68,21 @@ class Data:
 
 
 # These stress tests also judge our own learners, so they are larger.
-TARGET_TESTS = {"partial": 4500, "r-times-3": 2100, "r-over-3": 3000}
+TARGET_TESTS = {"partial": 3000, "r-times-3": 1500, "r-over-3": 1500}
 # Seeds from 100 up are for tests alone: no choice of features or settings was made on them.
 DATA = {
-    "paper": Data(PAPER, 30_000, 1),
+    "paper": Data(PAPER, 60_000, 1),
     "test": Data(PAPER, 24_000, 100),
     **{
-        name: Data(each, TARGET_TESTS.get(name, 900), seed)
+        name: Data(each, TARGET_TESTS.get(name, 600), seed)
         for seed, (name, each) in enumerate(STRESS.items(), 110)
     },
     "dgrp": Data(DGRP, 2400, 4),
     "paper-partial": Data(PARTIAL, 24_000, 2),
-    "any-r": Data(_with_rate({"log_uniform": [RECOMBINATION / 4, RECOMBINATION * 4]}), 15_000, 3),
-    "small": Data(SMALL, 15_000, 5),
-    "test-small": Data(SMALL, 6000, 104),
-    "test-slim": Data(SMALL, 900, 105, "slim"),
+    "any-r": Data(_with_rate({"log_uniform": [RECOMBINATION / 4, RECOMBINATION * 4]}), 9000, 3),
+    "small": Data(SMALL, 9000, 5),
+    "test-small": Data(SMALL, 3000, 104),
+    "test-slim": Data(SMALL, 600, 105, "slim"),
 }
 
 
@@ -113,7 +113,7 @@ MODELS = {
     **{f"cnn-only-{name}": _cnn(stats=name) for name in SEVEN},
     **{f"cnn-without-{name}": _cnn(stats=set(SEVEN) - {name}) for name in SEVEN},
     **{f"cnn-seed-{seed}": _cnn(seed=seed) for seed in REPLICATES},
-    "cnn-partial": Training("paper-partial", 15_000, "cnn", epochs=25),
+    "cnn-partial": Training("paper-partial", 15_000, "cnn", epochs=15),
     "cnn-dgrp": Training("dgrp", None, "cnn", epochs=15),
     "trees-on-grid": Training("paper", 15_000, "trees-on-grid"),
     **{

@@ -1,13 +1,14 @@
 """Trees and a network together. They err differently, so their mean beats both."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from sweepcore.learning.encoding import RichEncoding
-from sweepcore.learning.learner import Examples, Fitted, Resources, Scorer
+from sweepcore.learning.learner import Examples, Fitted, Inputs, Resources, Scorer, bundle
 from sweepcore.learning.network import Network
 from sweepcore.learning.task import Heads, Task
 from sweepcore.learning.trees import Trees
+from sweepcore.observation import Arrays, Observer
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,10 @@ class Blend(RichEncoding):
     trees: Trees = field(default_factory=Trees)
     name = "blend"
 
+    def encode(self, arrays: Arrays, observer: Observer, features: Sequence[str]) -> Inputs:
+        parts = self.network, self.trees
+        return bundle(**{part.name: part.encode(arrays, observer, features) for part in parts})
+
     def fit(
         self, task: Task, training: Examples, held_out: Examples, seed: int, resources: Resources
     ) -> Fitted:
@@ -23,7 +28,8 @@ class Blend(RichEncoding):
         parts = (self.network, resources), (self.trees, Resources(resources.threads))
         both = Fitted({}, {})
         for part, own in parts:
-            fitted = part.fit(task, training, held_out, seed, own)
+            sides = [replace(each, inputs=each.inputs[part.name]) for each in (training, held_out)]
+            fitted = part.fit(task, sides[0], sides[1], seed, own)
             both.files.update({f"{part.name}/{name}": each for name, each in fitted.files.items()})
             both.curves.update(
                 {f"{part.name}: {name}": each for name, each in fitted.curves.items()}
@@ -31,9 +37,9 @@ class Blend(RichEncoding):
         return both
 
     def load(self, task: Task, files: Mapping[str, bytes], resources: Resources) -> Scorer:
-        scorers = []
+        scorers = {}
         for part in (self.network, self.trees):
             prefix = f"{part.name}/"
             own = {name[len(prefix) :]: files[name] for name in files if name.startswith(prefix)}
-            scorers.append(part.load(task, own, resources))
-        return lambda inputs: Heads.mean([scorer(inputs) for scorer in scorers])
+            scorers[part.name] = part.load(task, own, resources)
+        return lambda inputs: Heads.mean(score(inputs[name]) for name, score in scorers.items())

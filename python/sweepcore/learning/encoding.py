@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sweepcore.errors import InputError, suggestion
+from sweepcore.learning.learner import Inputs
 from sweepcore.learning.scales import fold, rescale
 from sweepcore.learning.task import Floats
 from sweepcore.observation import RADIAL_STATISTICS, STATISTICS, Arrays, Observer
@@ -40,7 +41,7 @@ def choose_features(names: str | Iterable[str] | None, offered: Sequence[str]) -
 
 
 class RichEncoding:
-    """The inputs that the trees and the network share."""
+    """The inputs of the trees."""
 
     features: Sequence[str] = FEATURES
 
@@ -51,7 +52,7 @@ class RichEncoding:
             *(name for each in features for name in _ARRAYS_OF.get(each, ())),
         )
 
-    def encode(self, arrays: Arrays, observer: Observer, features: Sequence[str]) -> Floats:
+    def encode(self, arrays: Arrays, observer: Observer, features: Sequence[str]) -> Inputs:
         """One row for each locus. NaN marks what could not be measured."""
         radial, local = (
             rescale(arrays[name][:, :, rows], features, observer.widths(name)[rows])
@@ -63,24 +64,32 @@ class RichEncoding:
         local_mean, local_difference = fold(local, side)
         parts = [radial_mean[:, :, 1::2], radial[..., 2], radial_difference[:, :, 3::2]]
         parts += [local_mean, local_difference[:, :, 7::4]]
-        for name in ("radial", "local"):
-            areas = _areas(arrays[name], features, observer.radii)
-            parts += [fold(areas, side)[0], areas[..., 2:]]
+        parts += areas(arrays, observer, features)
         if "spectra" in features:
             parts += _densities(arrays, side)
-        if "tracts" in features:
-            parts += _tracts(arrays)
-        if "splits" in features:
-            parts += _splits(arrays, observer.grid.length / 2)
+        parts += lineage_summaries(arrays, observer, features)
         if MAP in features:
             parts += fold(np.log(arrays["rates"][:, 12::3] + 1e-11), side)
         rows = [part.reshape(len(side), -1) for part in parts]
         return np.concatenate(rows, axis=1, dtype=np.float32)
 
 
-def _areas(raw: Floats, features: Sequence[str], radii: NDArray[np.float64]) -> Floats:
+def areas(arrays: Arrays, observer: Observer, features: Sequence[str]) -> list[Floats]:
     """The areas under and over each curve of shares, against distance and against its log.
     They measure a sweep's width with less noise than any one radius does."""
+    parts = []
+    for name in ("radial", "local"):
+        found = _areas(arrays[name], features, observer.radii)
+        parts += [fold(found, np.ones(len(found), int))[0], found[..., 2:]]
+    return parts
+
+
+def lineage_summaries(arrays: Arrays, observer: Observer, features: Sequence[str]) -> list[Floats]:
+    parts = _tracts(arrays) if "tracts" in features else []
+    return parts + (_splits(arrays, observer.grid.length / 2) if "splits" in features else [])
+
+
+def _areas(raw: Floats, features: Sequence[str], radii: NDArray[np.float64]) -> Floats:
     rows = [name.partition("_")[0] for name in RADIAL_STATISTICS]
     shares = raw[:, [name in _SHARES and name in features for name in rows]]
     shells = np.diff(radii, prepend=0).astype(np.float32)[:, None]

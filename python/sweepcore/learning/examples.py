@@ -16,7 +16,7 @@ from sweepcore.datasets import Dataset
 from sweepcore.drafts import PARTIAL_SUFFIX
 from sweepcore.execution import open_workers
 from sweepcore.learning.familiarity import profiles
-from sweepcore.learning.learner import Examples, Learner
+from sweepcore.learning.learner import Examples, Inputs, Learner
 from sweepcore.learning.task import Floats, Task, column_of
 from sweepcore.observation import Arrays, Observer
 from sweepcore.progress import progress_bar
@@ -36,7 +36,7 @@ HINTS = (
 class Encoded(NamedTuple):
     """Some replicates, as a learner takes them."""
 
-    inputs: Floats
+    inputs: Inputs
     fingerprints: NDArray[np.uint64]
     profiles: Floats
 
@@ -109,7 +109,7 @@ def spooled(shards: Iterable[Labelled], beside: Path | None) -> Iterator[tuple[L
 
         def side(path: Path, rows: NDArray[np.bool_]) -> Labelled:
             shape = (int(rows.sum()), *encoded.inputs.shape[1:])
-            inputs = np.memmap(path, np.float32, "r", shape=shape)
+            inputs = np.memmap(path, encoded.inputs.dtype, "r", shape=shape)
             own = Encoded(inputs, np.concatenate(fingerprints)[rows], np.concatenate(found)[rows])
             return Labelled(own, table.filter(rows))
 

@@ -3,9 +3,10 @@
 import importlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sweepcore.errors import InputError, suggestion
 from sweepcore.learning.task import Floats, Heads, Task
@@ -21,20 +22,28 @@ LEARNERS = {
 DEFAULT_LEARNER = "lightgbm"
 WEIGHTS = "weights.safetensors"
 
-Scorer = Callable[[Floats], Heads]
+Inputs = NDArray[Any]
+"""One entry for each locus: an array of floats, or a record of several."""
+Scorer = Callable[[Inputs], Heads]
+
+
+def bundle(**parts: Inputs) -> Inputs:
+    """Several arrays as one, with a record for each locus."""
+    fields = [(name, part.dtype, part.shape[1:]) for name, part in parts.items()]
+    return np.asarray(np.rec.fromarrays(list(parts.values()), np.dtype(fields))).view(fields)
 
 
 @dataclass(frozen=True)
 class Examples:
     """Encoded replicates. `inputs` is mapped from disk, so it may be larger than memory."""
 
-    inputs: Floats
+    inputs: Inputs
     features: Sequence[str]
     truth: Heads
     hints: Floats
     """Further true parameters, on a log scale, that a learner may use as side tasks."""
 
-    def sample(self) -> Floats:
+    def sample(self) -> Inputs:
         """Enough inputs to set scales by. Modes take turns, so no stride will do."""
         rows = np.random.Generator(np.random.PCG64(0)).permutation(len(self.inputs))[:4000]
         return np.asarray(self.inputs[np.sort(rows)])
@@ -66,8 +75,7 @@ class Learner(Protocol):
     def arrays(self, features: Sequence[str]) -> tuple[str, ...]:
         """The observer's arrays that it needs for these statistics."""
 
-    def encode(self, arrays: Arrays, observer: Observer, features: Sequence[str]) -> Floats:
-        """Its inputs, with one entry along the first axis for each locus."""
+    def encode(self, arrays: Arrays, observer: Observer, features: Sequence[str]) -> Inputs: ...
 
     def fit(
         self, task: Task, training: Examples, held_out: Examples, seed: int, resources: Resources

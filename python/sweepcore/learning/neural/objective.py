@@ -15,16 +15,18 @@ class SweepObjective:
 
     def __init__(self, task: Task, examples: Examples, device: torch.device) -> None:
         self._task = task
-        self._inputs = Rows(examples.inputs, device)
+        inputs = examples.inputs
+        fields = [inputs[name] for name in inputs.dtype.names] if inputs.dtype.names else [inputs]
+        self._inputs = [Rows(each, device) for each in fields]
         parts = (*examples.truth, examples.hints)
         self._truth = [torch.as_tensor(np.array(part), device=device) for part in parts]
 
     def __len__(self) -> int:
-        return len(self._inputs)
+        return len(self._inputs[0])
 
     def losses(self, module: torch.nn.Module, rows: torch.Tensor) -> dict[str, torch.Tensor]:
         sweep, classes, values, hints = (part[rows] for part in self._truth)
-        outputs = module(self._inputs[rows]).float()
+        outputs = module(*(each[rows] for each in self._inputs)).float()
         scores = torch.tensor_split(outputs, self._task.output_edges, dim=1)
         losses = {}
         if self._task.detects:
