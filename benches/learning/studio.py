@@ -3,9 +3,8 @@
 import json
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +22,6 @@ from sweepcore.observation import Arrays, Observer
 from sweepcore.progress import log
 from sweepcore.provenance import write_json
 from sweepcore.statistics.names import SEVEN
-from sweepcore.threads import thread_count
 
 
 class TreesOnGrid(sweepcore.Trees):
@@ -52,17 +50,16 @@ class Studio:
         if name == "test-3000":
             return self.dataset("test", 3000)
         data, path = DATA[name], self.folder / "datasets" / name
-        workers = ProcessPoolExecutor(thread_count(self.threads), get_context("spawn"))
-        with FileLock(path.with_suffix(".lock")), workers:
-            whole = sweepcore.simulate_dataset(
-                data.scenario,
-                data.count,
-                path,
-                seed=data.seed,
-                engine=data.engine,
-                executor=workers,
-            )
-        return whole.head(count or data.count)
+        with FileLock(path.with_suffix(".lock")):
+            # One that an earlier version of the engine made serves as well.
+            with suppress(sweepcore.StorageError):
+                kept = sweepcore.Dataset.open(path)
+                same = (kept.scenario, kept.seed) == (data.scenario, data.seed)
+                if same and len(kept) >= (count or data.count):
+                    return kept.head(count or data.count)
+            settings = {"seed": data.seed, "engine": data.engine, "threads": self.threads}
+            sweepcore.simulate_dataset(data.scenario, data.count, path, **settings)
+        return self.dataset(name, count)
 
     def model(self, name: str) -> sweepcore.Model:
         training, path = MODELS[name], self.folder / "models" / name
