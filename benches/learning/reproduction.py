@@ -242,9 +242,7 @@ def _stress_figure(studio: Studio) -> Figure:
     figure, axes = panels(5, 2, width=2.5, height=2.4)
     for each, test in zip(axes, filter(PAPER_STRESS.get, STRESS), strict=False):
         _scatter(each, studio.predictions("cnn", test), PAPER_STRESS[test][0])
-    _scatter(
-        axes[-1], studio.predictions("cnn-partial", "partial").head(600), "partial, retrained"
-    )
+    _scatter(axes[-1], studio.predictions("cnn-partial", "partial").head(600), "partial, retrained")
     return figure
 
 

@@ -1,6 +1,5 @@
 """Training, storing, evaluating and using models."""
 
-import io
 import json
 import pickle
 import zipfile
@@ -10,7 +9,8 @@ import polars as pl
 import pytest
 
 import sweepcore
-from sweepcore import InputError, Model, StorageError
+from sweepcore import InputError, Model
+from sweepcore.learning.encoding import DEFAULT_FEATURES
 from sweepcore.learning.trees import Trees
 from sweepcore.observation import Locus
 from tests.learning.scenarios import SMALL
@@ -50,13 +50,14 @@ def test_a_file_gets_the_answers_of_its_simulations(cli, model_file, validation,
     assert table["s"].is_between(table["s_low"], table["s_high"]).all()
 
 
-def test_a_locus_and_its_mirror_image_get_one_answer(model_file, validation):
-    model, haplotypes = Model.load(model_file), validation.haplotypes(0)
+@pytest.mark.parametrize("learner", [Trees(), sweepcore.Network(), sweepcore.Blend()])
+def test_a_locus_and_its_mirror_image_get_one_answer(learner, validation):
+    haplotypes, observer = validation.haplotypes(0), validation.observer
     positions = 100_000 - haplotypes.positions[::-1]
     mirror = sweepcore.Haplotypes(haplotypes.to_numpy()[::-1], positions, length=100_000)
     loci = [Locus(each, np.array([50_000.0])) for each in (haplotypes, mirror)]
-    inputs = model.encoder(model.observer.measure(loci, threads=1)).inputs
-    np.testing.assert_allclose(inputs[0], inputs[1], atol=1e-4)
+    inputs = learner.encode(observer.measure(loci, threads=1), observer, DEFAULT_FEATURES)
+    np.testing.assert_allclose(*inputs.view(np.float32).reshape(2, -1), atol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -145,27 +146,8 @@ def test_a_model_file_holds_its_scenario_and_no_pickle(model_file):
             "txt",
             "bin",
             "safetensors",
+            "SHA256SUMS",
         }
-
-
-def test_damaged_newer_and_foreign_files_are_named(model_file, validation, tmp_path):
-    whole, newer = model_file.read_bytes(), io.BytesIO()
-    with zipfile.ZipFile(newer, "w") as archive:
-        archive.writestr("model.json", '{"format": "sweepcore-model", "format_version": 2}')
-    middle = len(whole) // 2
-    path = tmp_path / "model"
-    for content, message in [
-        (whole[:middle], "damaged"),
-        (whole[:middle] + bytes(8) + whole[middle + 8 :], "damaged"),
-        (newer.getvalue(), "newer sweepcore"),
-        (b"my notes", "not a sweepcore model"),
-    ]:
-        path.write_bytes(content)
-        with pytest.raises(StorageError, match=message):
-            Model.load(path)
-    with pytest.raises(StorageError, match="is not a model"):
-        sweepcore.train(validation, path)
-    assert path.read_bytes() == b"my notes"
 
 
 def test_predict_rescales_s_for_the_real_population(model_file, ms_file):

@@ -98,6 +98,12 @@ def test_a_blend_is_the_mean_of_its_parts(training, validation, tmp_path):
         Model.load(tmp_path / "model"),
         *(sweepcore.train(training, learner=each) for each in parts),
     ]
-    inputs = models[0].encoder(next(validation.batches()).arrays).inputs
-    blend, network, trees = (each.scores(inputs).values for each in models)
+    arrays = next(validation.batches()).arrays
+    blend, network, trees = (each.scores(each.encoder(arrays).inputs).values for each in models)
     np.testing.assert_allclose(blend, (network + trees) / 2, atol=1e-5)
+
+
+@pytest.mark.parametrize("stats", ["pi", "splits", "tracts,spectra"])
+def test_the_network_takes_any_choice_of_statistics(validation, stats):
+    model = sweepcore.train(validation, learner=Network(epochs=4, depth=1), stats=stats)
+    assert model.record["held_out"]["s"]["rmse"] < 0.5

@@ -9,7 +9,7 @@ import polars as pl
 
 from sweepcore.datasets import Dataset
 from sweepcore.errors import InputError
-from sweepcore.files import PathLike, own_folder
+from sweepcore.files import PathLike, own_folder, publishing
 from sweepcore.learning.examples import encode_shards
 from sweepcore.learning.metrics import measure, with_truth
 from sweepcore.learning.model import Model, sample_kind
@@ -20,7 +20,7 @@ from sweepcore.tables import write_table
 
 _FIGURES = ("true_against_inferred_*", "confusion", "calibration", "roc", "learning_curves")
 _FIGURE_FILES = [f"{name}.{kind}" for name in _FIGURES for kind in ("png", "pdf")]
-_OUTPUTS = ("metrics.json", "predictions.tsv", *_FIGURE_FILES)
+_OUTPUTS = ("predictions.tsv", *_FIGURE_FILES, "metrics.json")
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,22 @@ def evaluate(
     The dataset may come from another scenario, to test robustness, but must have the model's
     sample size and windows. The folder `output` gets `metrics.json`, `predictions.tsv` and plots.
     """
-    model = Model.load(model).using(threads=threads, device=device)
+    loaded = Model.load(model).using(threads=threads, device=device)
     dataset = dataset if isinstance(dataset, Dataset) else Dataset.open(dataset)
-    _check_fit(model, dataset)
+    _check_fit(loaded, dataset)
+    if output is None:
+        return _compare(loaded, dataset)
+    record = provenance(
+        model=model, seed=loaded.record["seed"], dataset=dataset.path, dataset_seed=dataset.seed
+    )
+    with own_folder(output, job="evaluate", names=_OUTPUTS, inputs=[model]) as folder:
+        evaluation = _compare(loaded, dataset)
+        with publishing(folder, _OUTPUTS) as draft:
+            _write(evaluation, loaded, record, draft)
+    return evaluation
+
+
+def _compare(model: Model, dataset: Dataset) -> Evaluation:
     scores, seen = [], []
     for shard in encode_shards([dataset], model.encoder, threads=model.resources.threads):
         scores.append(model.scores(shard.inputs))
@@ -64,11 +77,7 @@ def evaluate(
         log.warning(f"Leaving out part of the dataset: {message}. {advice}")
     answers = with_truth(model.describe(Heads.stack(scores)), dataset.parameters, model.task)
     predictions = answers.with_row_index("replicate").filter(fresh)
-    evaluation = Evaluation(measure(predictions, model.task), predictions)
-    if output is not None:
-        with own_folder(output, job="evaluate", names=_OUTPUTS) as folder:
-            _write(evaluation, model, dataset, folder)
-    return evaluation
+    return Evaluation(measure(predictions, model.task), predictions)
 
 
 def _check_fit(model: Model, dataset: Dataset) -> None:
@@ -82,15 +91,12 @@ def _check_fit(model: Model, dataset: Dataset) -> None:
         )
 
 
-def _write(evaluation: Evaluation, model: Model, dataset: Dataset, folder: Path) -> None:
+def _write(evaluation: Evaluation, model: Model, record: dict[str, Any], folder: Path) -> None:
     from sweepcore.plots.evaluation import evaluation_figures
     from sweepcore.plots.style import save_figure
 
-    record = provenance(dataset=dataset.path, dataset_seed=dataset.seed, learner=model.learner.name)
-    for stale in [path for name in _OUTPUTS for path in folder.glob(name)]:
-        stale.unlink()
     write_table(evaluation.predictions, folder / "predictions.tsv")
     for name, figure in evaluation_figures(evaluation, model).items():
         for extension in ("png", "pdf"):
-            save_figure(figure, folder / f"{name}.{extension}")
+            save_figure(figure, folder / f"{name}.{extension}", record=record)
     write_json(evaluation.metrics | {"provenance": record}, folder / "metrics.json")

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from sweepcore.datasets import Dataset
-from sweepcore.drafts import PARTIAL_SUFFIX
+from sweepcore.drafts import naming_failures
 from sweepcore.execution import open_workers
 from sweepcore.learning.familiarity import profiles
 from sweepcore.learning.learner import Examples, Inputs, Learner
@@ -94,24 +94,24 @@ class Labelled(NamedTuple):
 def spooled(shards: Iterable[Labelled], beside: Path | None) -> Iterator[tuple[Labelled, Labelled]]:
     """The training and the held-out replicates, with their inputs mapped from disk. The files go
     in the folder `beside`, as the system's temporary folder is often small or held in memory."""
-    with tempfile.TemporaryDirectory(PARTIAL_SUFFIX, ".", beside, True) as folder:
-        paths = Path(folder, "training"), Path(folder, "held_out")
+    with tempfile.TemporaryFile(dir=beside) as first, tempfile.TemporaryFile(dir=beside) as second:
         tables, fingerprints, found = [], [], []
-        with paths[0].open("wb") as training, paths[1].open("wb") as held_out:
-            for encoded, parameters in shards:
-                held = parameters["held_out"].to_numpy()
-                training.write(encoded.inputs[~held].tobytes())
-                held_out.write(encoded.inputs[held].tobytes())
-                tables.append(parameters)
-                fingerprints.append(encoded.fingerprints)
-                found.append(encoded.profiles)
+        for encoded, parameters in shards:
+            held = parameters["held_out"].to_numpy()
+            with naming_failures(beside or tempfile.gettempdir()):
+                for file, rows in ((first, ~held), (second, held)):
+                    file.write(encoded.inputs[rows].tobytes())
+                    file.flush()
+            tables.append(parameters)
+            fingerprints.append(encoded.fingerprints)
+            found.append(encoded.profiles)
         table = pl.concat(tables, how="diagonal_relaxed", rechunk=True)
 
-        def side(path: Path, rows: NDArray[np.bool_]) -> Labelled:
+        def side(file: IO[bytes], rows: NDArray[np.bool_]) -> Labelled:
             shape = (int(rows.sum()), *encoded.inputs.shape[1:])
-            inputs = np.memmap(path, encoded.inputs.dtype, "r", shape=shape)
+            inputs = np.memmap(file, encoded.inputs.dtype, "r", shape=shape)
             own = Encoded(inputs, np.concatenate(fingerprints)[rows], np.concatenate(found)[rows])
             return Labelled(own, table.filter(rows))
 
         held = table["held_out"].to_numpy()
-        yield side(paths[0], ~held), side(paths[1], held)
+        yield side(first, ~held), side(second, held)

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sweepcore.errors import InputError, StorageError
+from sweepcore.errors import InputError
 from sweepcore.files import PathLike
 from sweepcore.haplotypes import Haplotypes
 from sweepcore.learning.archive import read_archive, write_archive
@@ -17,8 +17,8 @@ from sweepcore.learning.calibration import Calibration
 from sweepcore.learning.examples import Encoder
 from sweepcore.learning.familiarity import UNFAMILIAR, Familiarity
 from sweepcore.learning.finder import Finder
-from sweepcore.learning.learner import LEARNERS, Learner, Resources, Scorer, get_learner
-from sweepcore.learning.task import Floats, Heads, Task
+from sweepcore.learning.learner import LEARNERS, Inputs, Learner, Resources, Scorer, get_learner
+from sweepcore.learning.task import Heads, Task
 from sweepcore.observation import Locus, Observer
 from sweepcore.scenarios import Scenario
 from sweepcore.threads import thread_count
@@ -30,7 +30,7 @@ _REFERENCES = "references.safetensors"
 _ROWS_AT_ONCE = 1024
 
 
-def score_in_batches(scorers: Sequence[Scorer], inputs: Floats) -> Heads:
+def score_in_batches(scorers: Sequence[Scorer], inputs: Inputs) -> Heads:
     """The mean raw answer of an ensemble's members."""
     starts = range(0, len(inputs), _ROWS_AT_ONCE)
     batches = (np.array(inputs[start : start + _ROWS_AT_ONCE]) for start in starts)
@@ -62,30 +62,31 @@ class Model:
         if isinstance(source, Model):
             return source
         stored, files = read_archive(source)
-        try:
-            if learner is None and stored["learner"] not in LEARNERS:
-                raise InputError(
-                    f"{source} was trained with the learner {stored['learner']!r}; "
-                    "open it in Python with Model.load(path, learner=...)"
-                )
-            return Model(
-                learner=get_learner(learner or stored["learner"]),
-                task=Task.from_dict(stored["task"]),
-                observer=Observer.from_dict(stored["observer"]),
-                features=tuple(stored["features"]),
-                haplotypes=stored["haplotypes"],
-                familiarity=Familiarity.from_stored(stored["familiarity"], files[_REFERENCES]),
-                calibration=Calibration.from_dict(stored["calibration"]),
-                members=[
-                    {name: files[f"{index}/{name}"] for name in names}
-                    for index, names in enumerate(stored["members"])
-                ],
-                fingerprints=np.frombuffer(files[_FINGERPRINTS], "<u8"),
-                record=stored["record"],
-                finder=stored["finder"] and Finder.from_stored(stored["finder"], files),
+        if learner is not None and learner.name != stored["learner"]:
+            raise InputError(
+                f"{source} was trained with {stored['learner']!r}, not {learner.name!r}"
             )
-        except (KeyError, TypeError) as error:
-            raise StorageError(f"{source} is damaged: {error!r}") from error
+        if learner is None and stored["learner"] not in LEARNERS:
+            raise InputError(
+                f"{source} was trained with the learner {stored['learner']!r}; "
+                "open it in Python with Model.load(path, learner=...)"
+            )
+        return Model(
+            learner=get_learner(learner or stored["learner"]),
+            task=Task.from_dict(stored["task"]),
+            observer=Observer.from_dict(stored["observer"]),
+            features=tuple(stored["features"]),
+            haplotypes=stored["haplotypes"],
+            familiarity=Familiarity.from_stored(stored["familiarity"], files[_REFERENCES]),
+            calibration=Calibration.from_dict(stored["calibration"]),
+            members=[
+                {name: files[f"{index}/{name}"] for name in names}
+                for index, names in enumerate(stored["members"])
+            ],
+            fingerprints=np.frombuffer(files[_FINGERPRINTS], "<u8"),
+            record=stored["record"],
+            finder=stored["finder"] and Finder.from_stored(stored["finder"], files),
+        )
 
     def save(self, path: PathLike) -> None:
         familiarity, references = self.familiarity.to_stored()
@@ -117,7 +118,7 @@ class Model:
     @cached_property
     def scenarios(self) -> list[Scenario]:
         """The scenario of each training dataset."""
-        return [Scenario.from_dict(each["scenario"]) for each in self.record["datasets"]]
+        return [Scenario.restore(each["scenario"]) for each in self.record["datasets"]]
 
     def check(self, haplotypes: Haplotypes, where: str, *, polarised: bool) -> None:
         """Refuse a sample of another size or kind than the model was trained for."""
@@ -134,7 +135,7 @@ class Model:
     def encoder(self) -> Encoder:
         return Encoder(self.learner, self.observer, self.features)
 
-    def scores(self, inputs: Floats) -> Heads:
+    def scores(self, inputs: Inputs) -> Heads:
         return score_in_batches(self._scorers, inputs)
 
     def answer(self, loci: Sequence[Locus]) -> pl.DataFrame:

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from sweepcore.errors import InputError
-from sweepcore.files import PathLike, check_output
+from sweepcore.files import PathLike
 from sweepcore.inputs import Inputs, ReadOptions
 from sweepcore.learning.familiarity import UNFAMILIAR
 from sweepcore.learning.model import SWEEP_PRIOR, Model, sweep_probability
@@ -42,8 +42,6 @@ def predict(
     If the model's scenario is a population of `real_size` diploids scaled down, `s_real` and its
     interval give the matching s in that population; see `rescale_selection`.
     """
-    if output is not None:
-        check_table_path(output)
     loaded = Model.load(model).using(threads=threads, device=device)
     rescale = None if real_size is None else _rescaler(loaded, real_size)
     length, tables = loaded.observer.grid.length, []
@@ -51,7 +49,7 @@ def predict(
         source,
         batches,
     ):
-        check_output(output, [*source.paths, model, *options.values()])
+        check_table_path(output, [*source.paths, model, *options.values()])
         for pieces in batches:
             for piece in pieces:
                 loaded.check(piece.job.haplotypes, _place_of(piece), polarised=source.polarised)
@@ -67,7 +65,12 @@ def predict(
             real = pl.Series(f"s_real{end}", rescale(table[f"s{end}"].to_numpy()))
             table = table.with_columns(real.fill_nan(None))
     if output is not None:
-        record = provenance(inputs=source.paths, model=model, reading=source.summary.to_dict())
+        record = provenance(
+            inputs=source.paths,
+            model=model,
+            seed=loaded.record["seed"],
+            reading=source.summary.to_dict(),
+        )
         write_table(table, output, provenance=lambda: record)
     return table
 

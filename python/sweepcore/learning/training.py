@@ -9,10 +9,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sweepcore._core import __version__
 from sweepcore.datasets import Dataset
 from sweepcore.errors import InputError
-from sweepcore.files import PathLike
+from sweepcore.files import PathLike, is_stream
 from sweepcore.learning.archive import check_replaceable
 from sweepcore.learning.calibration import Calibration
 from sweepcore.learning.encoding import choose_features
@@ -21,8 +20,9 @@ from sweepcore.learning.familiarity import Familiarity
 from sweepcore.learning.learner import DEFAULT_LEARNER, Learner, Resources, get_learner
 from sweepcore.learning.metrics import headline, measure, with_truth
 from sweepcore.learning.model import Model, sample_kind, score_in_batches
-from sweepcore.learning.task import ClassSpec, Task
+from sweepcore.learning.task import ClassSpec, Task, column_of
 from sweepcore.progress import log
+from sweepcore.provenance import provenance
 from sweepcore.threads import thread_count
 
 MIN_PER_MODE = 10
@@ -68,7 +68,7 @@ def train(
     task = Task.of(parameters, classes=classes, targets=targets)
     _require_enough(parameters.filter(task.covers(parameters)))
     resources = Resources(thread_count(threads), device)
-    beside = None if output is None else Path(output).resolve().parent
+    beside = None if output is None or is_stream(output) else Path(output).resolve().parent
     if beside is not None:
         beside.mkdir(parents=True, exist_ok=True)
     labels = parameters.with_columns(held_out=_choose_held_out(parameters["mode"], seed))
@@ -119,14 +119,15 @@ def fit_model(
         calibration=Calibration.fit(task, scores, checking.truth),
         members=[member.files for member in members],
         fingerprints=np.sort(training.encoded.fingerprints),
-        record={
-            "sweepcore": __version__,
-            "seed": seed,
-            "datasets": datasets,
-            "curves": [member.curves for member in members],
-        },
+        record=provenance(
+            seed=seed, datasets=datasets, curves=[member.curves for member in members]
+        ),
         resources=resources,
     )
+    # With this, a scan needs no map that the scenario names.
+    rates = column_of(training.parameters, "recombination_rate")
+    if np.isfinite(rates).all():
+        model.record["recombination_rate"] = float(rates.mean())
     answers = with_truth(model.describe(scores), held_out.parameters, task)
     model.record["held_out"] = measure(answers, task)
     log.info(f"On {len(answers):,} held-out replicates: {headline(model.record['held_out'])}.")

@@ -1,49 +1,15 @@
 """Gradient-boosted trees, the learner that a plain install has."""
 
-import shutil
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import CancelledError
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
-import lightgbm
 import numpy as np
-from numpy.typing import NDArray
 
-from sweepcore._core import Cancel
-from sweepcore.errors import InputError
-from sweepcore.execution import open_workers
+from sweepcore._core.scan import Forest
 from sweepcore.learning.encoding import RichEncoding
 from sweepcore.learning.learner import Examples, Fitted, Resources, Scorer
 from sweepcore.learning.task import Floats, Heads, Task
-from sweepcore.progress import progress_bar
-
-MAX_ROUNDS = 3000
-PATIENCE = 30
-COLUMNS_PER_TREE = 250
-ROWS_PER_THREAD = 20_000
-
-
-class _Head(NamedTuple):
-    name: str
-    objective: dict[str, Any]
-    labels: Floats
-    """NaN for examples that say nothing about this head."""
-
-
-class _Rows(lightgbm.Sequence):
-    """Hands over a batch at a time, where LightGBM would copy all rows that are not contiguous."""
-
-    def __init__(self, inputs: Floats) -> None:
-        self._inputs = inputs
-
-    def __len__(self) -> int:
-        return len(self._inputs)
-
-    def __getitem__(self, rows: int | slice | list[int]) -> NDArray[Any]:
-        # It samples single rows for the bins' edges, and wants those in double precision.
-        return np.array(self._inputs[rows], None if isinstance(rows, slice) else np.float64)
 
 
 @dataclass(frozen=True)
@@ -56,117 +22,23 @@ class Trees(RichEncoding):
     def fit(
         self, task: Task, training: Examples, held_out: Examples, seed: int, resources: Resources
     ) -> Fitted:
-        count, width = training.inputs.shape
-        parameters: dict[str, Any] = {
-            "learning_rate": 0.06,
-            "num_leaves": int(np.clip(np.sqrt(count) / 6, 8, 64)),
-            "min_data_in_leaf": int(np.clip(count / 200, 5, 40)),
-            "feature_fraction": min(1, COLUMNS_PER_TREE / width),
-            "lambda_l2": 10,
-            "max_bin": 63,
-            "bin_construct_sample_cnt": 5000,
-            "enable_bundle": False,
-            "seed": seed % 2**31,
-            "verbosity": -1,
-            **_device_parameters(resources.device),
-            **self.parameters,
-        }
-        heads = list(zip(_heads(task, training), _heads(task, held_out), strict=True))
-        # LightGBM's own threads spin while they wait, which on a busy machine is many times
-        # slower than one thread. So the heads run side by side, and share out the threads.
-        each = min(resources.threads // len(heads), count // ROWS_PER_THREAD)
-        parameters = {"num_threads": max(1, each)} | parameters
-        binned = lightgbm.Dataset(_Rows(training.inputs), params=parameters)
-        binned_held_out = lightgbm.Dataset(_Rows(held_out.inputs), reference=binned, params=parameters)
-        jobs = [
-            (head, _labelled(binned, head.labels), _labelled(binned_held_out, check.labels))
-            for head, check in heads
-        ]
-        fitted = Fitted({}, {})
-        with (
-            progress_bar("Learning", total=None, unit="rounds") as bar,
-            open_workers(threads=resources.threads) as workers,
-        ):
-            boosted = workers.map(partial(_boost, parameters, bar.update), jobs, backlog=len(jobs))
-            for (head, _), (text, curves) in zip(heads, boosted, strict=True):
-                fitted.files[f"{head.name}.txt"], fitted.curves[head.name] = text.encode(), curves
-        return fitted
+        from sweepcore.learning.boosting import fit_trees
+
+        return fit_trees(self.parameters, task, training, held_out, seed, resources)
 
     def load(self, task: Task, files: Mapping[str, bytes], resources: Resources) -> Scorer:
-        boosters = {name: lightgbm.Booster(model_str=text.decode()) for name, text in files.items()}
+        forests = {name: Forest(text.decode()) for name, text in files.items()}
 
         def score(inputs: Floats) -> Heads:
+            count, width = inputs.shape
+            flat = np.ascontiguousarray(inputs, np.float32).ravel()
+
             def raw(name: str) -> Floats:
-                if (booster := boosters.get(f"{name}.txt")) is None:
-                    return np.zeros((len(inputs), 1), np.float32)
-                scores = booster.predict(inputs, raw_score=True, num_threads=1)
-                return np.asarray(scores, np.float32).reshape(len(inputs), -1)
+                if (forest := forests.get(f"{name}.txt")) is None:
+                    return np.zeros((count, 1), np.float32)
+                return forest.score(flat, width).astype(np.float32).reshape(count, forest.outputs)
 
             values = [raw(target.parameter) for target in task.targets]
             return Heads(raw("sweep")[:, 0], raw("mode"), np.hstack(values))
 
         return score
-
-
-def _heads(task: Task, examples: Examples) -> Iterator[_Head]:
-    truth = examples.truth
-    if task.detects:
-        yield _Head("sweep", {"objective": "binary"}, truth.sweep)
-    if (classes := len(task.classes)) > 1:
-        objective = {"objective": "multiclass", "num_class": classes, "learning_rate": 0.1}
-        yield _Head("mode", objective, (truth.classes @ np.arange(classes)).astype(np.float32))
-    for target, values in zip(task.targets, truth.values.T, strict=True):
-        yield _Head(target.parameter, {"objective": "regression"}, values)
-
-
-def _labelled(binned: lightgbm.Dataset, labels: Floats) -> lightgbm.Dataset:
-    known = np.flatnonzero(~np.isnan(labels))
-    return binned.subset(known.tolist()).construct().set_label(labels[known])
-
-
-def _boost(
-    parameters: dict[str, Any],
-    tick: Callable[[], object],
-    job: tuple[_Head, lightgbm.Dataset, lightgbm.Dataset],
-    cancel: Cancel,
-) -> tuple[str, dict[str, list[float]]]:
-    def after_round(_: object) -> None:
-        tick()
-        if cancel.requested:
-            raise CancelledError
-
-    head, training, held_out = job
-    losses: dict[str, Any] = {}
-    booster = lightgbm.train(
-        parameters | head.objective,
-        training,
-        MAX_ROUNDS,
-        valid_sets=[training, held_out],
-        valid_names=["training", "held_out"],
-        callbacks=[
-            lightgbm.early_stopping(PATIENCE, verbose=False, min_delta=3e-5),
-            lightgbm.record_evaluation(losses),
-            after_round,
-        ],
-    )
-    curves = {name: list(map(float, *metrics.values())) for name, metrics in losses.items()}
-    return booster.model_to_string(), curves
-
-
-def _device_parameters(device: str) -> dict[str, Any]:
-    """LightGBM cannot say which devices its build has, so each is tried on a toy problem."""
-    if device == "cuda" or (device == "auto" and shutil.which("nvidia-smi")):
-        for kind in ("cuda", "gpu"):
-            toy = lightgbm.Dataset(np.arange(64.0)[:, None], np.arange(64.0))
-            try:
-                lightgbm.train({"device_type": kind, "verbosity": -1}, toy, 1)
-            except lightgbm.basic.LightGBMError:
-                continue
-            return {"device_type": kind}
-    if device not in ("auto", "cpu"):
-        raise InputError(
-            f"this build of LightGBM cannot use the device {device!r}; use cpu, another learner, "
-            "or conda-forge's CUDA build of LightGBM"
-        )
-    # With these, the trees are the same on any number of threads.
-    return {"deterministic": True, "force_col_wise": True}

@@ -1,14 +1,17 @@
 """What all figures share."""
 
 import io
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sweepcore.files import PathLike, replacing
+from sweepcore.files import PathLike, writing
+from sweepcore.provenance import to_json
 
 # Okabe and Ito's colours, which stay distinct with colour blindness.
 PALETTE = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
@@ -35,15 +38,22 @@ def panels(
     return figure, axes
 
 
-def render(figure: Figure, kind: str, *, dpi: int = 150) -> bytes:
-    """The figure as `png`, `svg` or `pdf`, with no date or random name in it."""
-    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
+def render(
+    figure: Figure, kind: str, *, dpi: int = 150, record: Mapping[str, Any] | None = None
+) -> bytes:
+    """The figure as `png`, `svg` or `pdf`, with no date or random name in it. Its metadata holds
+    the `record` of how it was made."""
+    metadata: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind, {})
+    if record is not None:
+        metadata["Subject" if kind == "pdf" else "Description"] = to_json(record)
     buffer = io.BytesIO()
     with matplotlib.rc_context({"svg.hashsalt": "sweepcore"}):
-        figure.savefig(buffer, format=kind, dpi=dpi, metadata=undated)
+        figure.savefig(buffer, format=kind, dpi=dpi, metadata=metadata or None)
     return buffer.getvalue()
 
 
-def save_figure(figure: Figure, path: PathLike, *, dpi: int = 150) -> None:
-    with replacing(path) as scratch:
-        scratch.write_bytes(render(figure, Path(path).suffix[1:].lower(), dpi=dpi))
+def save_figure(
+    figure: Figure, path: PathLike, *, dpi: int = 150, record: Mapping[str, Any] | None = None
+) -> None:
+    with writing(path) as file:
+        file.write(render(figure, Path(path).suffix[1:].lower(), dpi=dpi, record=record))
