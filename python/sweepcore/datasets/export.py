@@ -1,8 +1,9 @@
 """Writing replicates as ms or VCF, with their true parameters, for other tools."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,8 @@ _TRUTH_SUFFIX = ".parameters.tsv"
 _OTHER_SUFFIXES = (".gz", ".bgz", ".bcf", ".txt", ".tsv", ".csv", ".parquet", ".npz", ".trees")
 # Enough to ride out a slow replicate; each waits as megabytes of text.
 _BACKLOG = 4
+# A row takes several times the memory as a dict that it does in a table.
+_ROWS_AT_ONCE = 4096
 _Encoded = tuple[dict[str, Any], list[bytes]]
 
 
@@ -117,19 +120,22 @@ def _write(
     path: PathLike, encoder: _Encoder, encoded: Iterable[_Encoded], record: dict[str, Any]
 ) -> pl.DataFrame:
     header = encoder.format.header(encoder.layout)
-    rows: list[dict[str, Any]] = []
     companions: dict[str, bytes] = {}
     with (
         progress_bar("Exporting", total=encoder.layout.replicates, unit="replicates") as bar,
         writing(path, lambda: companions) as file,
     ):
+
+        def written() -> Iterator[dict[str, Any]]:
+            for number, (parameters, pieces) in enumerate(encoded, 1):
+                file.writelines(pieces)
+                bar.update()
+                yield {"chrom": number, **parameters}
+
         file.write(encoder.packed(header))
-        for number, (parameters, pieces) in enumerate(encoded, 1):
-            file.writelines(pieces)
-            rows.append({"chrom": number, **parameters})
-            bar.update()
+        rows = written()
+        truth = parameter_table(iter(lambda: list(islice(rows, _ROWS_AT_ONCE)), []))
         file.write(encoder.packed(b""))
-        truth = parameter_table([rows])
         companions[_TRUTH_SUFFIX] = b"".join(as_text(truth))
         companions[_TRUTH_SUFFIX + PROVENANCE_SUFFIX] = to_json(record).encode()
     return truth
