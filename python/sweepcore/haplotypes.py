@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sweepcore import _core
+from sweepcore.errors import InputError
 from sweepcore.matrices import CallMatrix, interval_edges, ploidy_of
+from sweepcore.threads import thread_count
 
 
 class Haplotypes:
@@ -68,6 +70,8 @@ class Haplotypes:
 
     def slice(self, start: float, end: float) -> Self:
         """The part in [start, end), in the same coordinates."""
+        if math.isnan(start) or math.isnan(end):
+            raise InputError(f"a slice cannot run from {start} to {end}")
         return self._wrap(self._packed.slice(start, end))
 
     def restrict(self, accessible: ArrayLike) -> Self:
@@ -76,12 +80,13 @@ class Haplotypes:
 
     def regroup(self, ploidy: int | Sequence[int], *, phased: bool) -> Self:
         """The same calls, with adjacent haplotypes taken as individuals of this ploidy."""
-        grouping = {"ploidy": ploidy_of(self.shape[1], ploidy), "phased": np.array([phased])}
-        return self.from_arrays(self.to_arrays() | grouping)
+        return self._wrap(self._packed.regroup(ploidy_of(self.shape[1], ploidy), bool(phased)))
 
-    def filled(self) -> Self:
+    def filled(self, *, threads: int | None = 1) -> Self:
         """A copy whose missing calls are filled as the haplotype statistics fill them."""
-        return self if self._packed.complete else self._wrap(_core.stats.filled(self._packed))
+        if self._packed.complete:
+            return self
+        return self._wrap(_core.stats.filled(self._packed, thread_count(threads)))
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """Checks and packs the arrays that users hand to `Haplotypes`."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -11,12 +12,14 @@ from sweepcore import _core
 from sweepcore.errors import InputError
 from sweepcore.progress import log
 
+Calls = NDArray[np.integer[Any] | np.bool_]
+
 
 @dataclass(frozen=True)
 class CallMatrix:
     """Integer calls as sites × haplotypes, and how to read them."""
 
-    calls: NDArray[np.integer[Any]]
+    calls: Calls
     ploidy: NDArray[np.uint8]
     phased: bool
     multiallelic: bool
@@ -40,7 +43,7 @@ class CallMatrix:
             if not (phased or by_individual):
                 raise InputError("unphased calls need a ploidy, to group them into individuals")
             ploidy = calls.shape[2] if by_individual else 1
-        calls = calls.reshape(len(calls), np.prod(calls.shape[1:]))
+        calls = calls.reshape(len(calls), math.prod(calls.shape[1:]))
         return cls(calls, ploidy_of(calls.shape[1], ploidy), phased, multiallelic)
 
     def pack(self, positions: ArrayLike, *, polarised: ArrayLike, end: float) -> _core.Packed:
@@ -55,7 +58,10 @@ class CallMatrix:
             assert rows is not None
             accessible = _without_bases(where[~biallelic], kept=where[biallelic], end=end)
             where, known = where[biallelic], (known & has_zero)[biallelic]
-        return _core.Packed(self.ploidy, self.phased, where, *rows, known, (0, end), accessible)
+        span = 0, end
+        return _core.Packed.from_rows(
+            self.ploidy, self.phased, where, rows, known, span, accessible
+        )
 
     def _as_two_alleles(self) -> tuple[NDArray[np.int8], NDArray[np.bool_], NDArray[np.bool_]]:
         """Each site's lowest allele as 0 and the others as 1; which sites had at most two
@@ -94,7 +100,7 @@ def ploidy_of(haplotypes: int, ploidy: int | Sequence[int]) -> NDArray[np.uint8]
 def numbers(name: str, values: ArrayLike) -> NDArray[np.float64]:
     try:
         return np.ascontiguousarray(values, np.float64)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be numbers: {error}") from error
 
 
@@ -106,7 +112,7 @@ def interval_edges(intervals: ArrayLike) -> NDArray[np.float64]:
     return rows.ravel()
 
 
-def _integer_calls(matrix: ArrayLike) -> NDArray[np.integer[Any]]:
+def _integer_calls(matrix: ArrayLike) -> Calls:
     try:
         calls = np.asarray(matrix)
     except ValueError as error:
@@ -118,13 +124,13 @@ def _integer_calls(matrix: ArrayLike) -> NDArray[np.integer[Any]]:
         )
     if calls.dtype.kind not in "biu":
         raise InputError(f"the calls must be integers or bools, not {calls.dtype}")
-    native = calls.dtype.newbyteorder("=")
-    # NumPy takes any non-zero byte as true, so a view of bools need not hold only 0 and 1.
-    calls = calls.astype(np.int8) if native.kind == "b" else calls.astype(native, copy=False)
+    calls = calls.astype(calls.dtype.newbyteorder("="), copy=False)
     # NumPy's masked arrays mask calls, and scikit-allel's mask whole genotypes.
     mask = getattr(matrix, "mask", None)
     if isinstance(mask, np.ndarray) and mask.any():
-        calls = calls.astype(np.promote_types(calls.dtype, np.int8), copy=True)
+        calls = calls.astype(
+            np.int64 if calls.itemsize == 8 else np.promote_types(calls.dtype, "i1")
+        )
         calls[mask] = -1
     return calls
 
@@ -137,10 +143,11 @@ def _one_per_site(name: str, values: NDArray[Any], sites: int) -> NDArray[Any]:
     return np.ascontiguousarray(values)
 
 
-def _pack(calls: NDArray[np.integer[Any]]) -> tuple[NDArray[np.uint64], NDArray[np.uint64]] | None:
+def _pack(calls: Calls) -> _core.Rows | None:
     transposed = calls.flags.f_contiguous and not calls.flags.c_contiguous
     rows = calls.T if transposed else calls
-    return _core.pack(np.require(rows, requirements=("C", "A")).ravel(), rows.shape[1], transposed)
+    flat = np.require(rows, requirements=("C", "A")).ravel().view(f"i{calls.itemsize}")
+    return _core.pack(flat, calls.dtype.kind, rows.shape[1], transposed)
 
 
 def _without_bases(

@@ -2,7 +2,7 @@
 
 import os
 
-from sweepcore.errors import InputError
+from sweepcore.arguments import check_number
 
 MAX_THREADS = 1024
 
@@ -13,6 +13,5 @@ def thread_count(threads: int | None) -> int:
         if hasattr(os, "sched_getaffinity"):
             return len(os.sched_getaffinity(0))
         return os.cpu_count() or 1
-    if not 1 <= threads <= MAX_THREADS:
-        raise InputError(f"threads must be from 1 to {MAX_THREADS}, not {threads}")
-    return threads
+    check_number("threads", threads, whole=True, least=1, most=MAX_THREADS)
+    return int(threads)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.stats import hypergeom
 
 import sweepcore
 from sweepcore.statistics import names
@@ -29,6 +30,39 @@ def test_phased_statistics(seed, missing):
     matrix, positions = related_calls(seed, sites=150 if missing else None, missing=missing)
     haplotypes = sweepcore.Haplotypes(matrix, positions, polarised=True)
     check_windows(haplotypes, matrix, reference.fill(matrix, positions), seed)
+
+
+@pytest.mark.parametrize(("count", "sites"), [(12, 700), (300, 60), (600, 40)])
+def test_the_fill_of_long_and_of_wide_matrices(count, sites):
+    matrix, positions = related_calls(count, haplotypes=count, sites=sites, missing=0.03)
+    filled = sweepcore.Haplotypes(matrix, positions).filled(threads=2)
+    np.testing.assert_array_equal(filled.to_numpy(), reference.fill(matrix, positions))
+
+
+def test_windows_of_many_lengths_along_a_long_stretch():
+    matrix, _ = related_calls(2, haplotypes=40, sites=6000)
+    generator = np.random.default_rng(0)
+    starts = generator.integers(6000, size=200)
+    ends = starts + generator.choice([1, 64, 200, 256, 257, 700], 200)
+    haplotypes = sweepcore.Haplotypes(matrix, np.arange(6000), polarised=True)
+    table = sweepcore.window_stats(haplotypes, starts, ends, stats="h1")
+    for (start, end, h1), row in zip(
+        table.rows(), sweepcore.sfs(haplotypes, starts, ends), strict=True
+    ):
+        sizes = np.unique(matrix[start:end], axis=1, return_counts=True)[1]
+        assert h1 == pytest.approx(np.square(sizes / 40).sum())
+        np.testing.assert_array_equal(
+            row, np.bincount(matrix[start:end].sum(1), minlength=41)[1:-1]
+        )
+
+
+def test_a_large_sample_projects_to_any_size():
+    ones = np.array([1, 7, 2500, 4999])
+    haplotypes = sweepcore.Haplotypes(np.arange(5000) < ones[:, None], range(4), polarised=True)
+    for size in (2, 40, 2500, 4999):
+        expected = hypergeom.pmf(np.arange(1, size)[:, None], 5000, ones, size).sum(axis=1)
+        found = sweepcore.sfs(haplotypes, [0], [4], sample_size=size)[0]
+        np.testing.assert_allclose(found, expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -2,6 +2,8 @@
 
 import multiprocessing
 import pickle
+import signal
+import threading
 
 import allel
 import numpy as np
@@ -33,6 +35,20 @@ def test_missing_calls_survive_packing_and_pickling(order):
     np.testing.assert_array_equal(copy.to_numpy(), matrix)
     masked = np.ma.masked_array(np.maximum(matrix, 0).astype(np.uint8), matrix < 0)
     assert Haplotypes(masked, positions, ploidy=2, length=2000) == haplotypes
+
+
+@pytest.mark.parametrize("shape", [(0, 5), (1, 1), (3000, 7), (700, 64), (3, 20_001)])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_packing_any_shape_with_one_missing_call(shape, order):
+    matrix = np.random.default_rng(0).integers(2, size=shape, dtype=np.int16)
+    matrix[len(matrix) // 2 :][:1, -1] = -7
+    haplotypes = Haplotypes(np.asarray(matrix, order=order), np.arange(len(matrix)))
+    np.testing.assert_array_equal(haplotypes.to_numpy(), matrix.clip(-1))
+
+
+def test_any_byte_but_zero_is_true():
+    flags = np.array([[0, 1, 2, 255]], np.uint8).view(bool)
+    assert Haplotypes(flags, [1]).to_numpy().tolist() == [[0, 1, 1, 1]]
 
 
 def test_scikit_allel_genotypes_are_unphased_unless_marked():
@@ -89,6 +105,25 @@ def test_bad_arrays_are_explained(matrix, positions, options, message):
         (lambda h: sweepcore.sfs(h, [0], [2], sample_size=71), "from 2 to 70"),
         (sweepcore.features, "give a finite center"),
         (lambda h: Grid(length=5000), "smallest window"),
+        (lambda h: Grid(length=np.inf), "length must be"),
+        (lambda h: Grid(length="1mb"), "length must be"),
+        (lambda h: Grid(dimension=2.5), "whole number from 2 to 201"),
+        (lambda h: Grid(dimension=10**6), "whole number from 2 to 201"),
+        (lambda h: Grid.over(10**6, smallest=0), "smallest window"),
+        (lambda h: sweepcore.features(h, np.nan), "center must be a finite number"),
+        (lambda h: sweepcore.features(h, "2:500"), "center must be a finite number"),
+        (lambda h: sweepcore.features(h, 5, threads=1.5), "threads must be a whole number"),
+        (lambda h: sweepcore.features(h, 5, stats=[1]), "no statistic named '1'"),
+        (lambda h: sweepcore.window_stats(h, [0], [2**64 - 1]), "no further from 0"),
+        (lambda h: sweepcore.window_stats(h, [0], [10**400]), "must be numbers"),
+        (lambda h: sweepcore.window_stats(h, [np.nan], [5]), "window 0 runs from nan"),
+        (lambda h: sweepcore.sfs(h, [0], [2], sample_size=4.5), "whole number"),
+        (lambda h: sweepcore.sfs(Haplotypes([[0]], [1]), [0], [2]), "at least 2 haplotypes"),
+        (
+            lambda h: sweepcore.sfs(Haplotypes([[0] * 10**5], [1]), [0] * 10**5, [2] * 10**5),
+            "fewer",
+        ),
+        (lambda h: h.slice(np.nan, 5), "cannot run from nan"),
     ],
 )
 def test_bad_requests_are_explained(call, message):
@@ -107,6 +142,14 @@ def test_the_spectra_of_the_grid_add_up_to_its_snps():
     spectra = sweepcore.sfs_grid(haplotypes, grid=grid)
     assert spectra.shape == (35, 5, 5)
     np.testing.assert_array_equal(spectra.sum(0), sweepcore.features(haplotypes, grid=grid)[0])
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_stops_long_work(threads):
+    haplotypes = Haplotypes(np.resize(MATRIX, (10**6, 70)), np.arange(10**6))
+    threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        sweepcore.window_stats(haplotypes, [0], [10**6], stats="zns", threads=threads)
 
 
 def linkage_on_threads():

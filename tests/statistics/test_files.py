@@ -191,6 +191,24 @@ def test_bad_commands_are_explained(cli, vcf, arguments, message, monkeypatch):
 
 
 @pytest.mark.parametrize(
+    "job",
+    [
+        lambda path: sweepcore.stats(path, size=1, length="200mb"),
+        lambda path: sweepcore.theta_track(path, size=1, length="200mb"),
+        lambda path: sweepcore.write_stats(path, size=1, length="2000mb"),
+        lambda path: sweepcore.feature_grids(path, step=1, length="1mb"),
+        lambda path: sweepcore.write_features(path, "out.npz", step=1, length="10mb"),
+    ],
+)
+def test_absurd_numbers_of_windows_are_refused(job, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("in.ms").write_text("//\nsegsites: 1\npositions: 0.5\n0\n1\n")
+    with pytest.raises(sweepcore.InputError, match="use a larger step"):
+        job("in.ms")
+    assert [path.name for path in tmp_path.iterdir()] == ["in.ms"]
+
+
+@pytest.mark.parametrize(
     ("name", "step", "peak", "height", "median"),
     [("lct_ceu", 100, 136_605_000, 0.306, 0.078), ("gambiae_x", 400, 9_260_000, 0.102, 0.010)],
 )

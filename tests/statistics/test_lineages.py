@@ -15,7 +15,9 @@ def arrays_of(matrix, positions, **options):
     haplotypes = sweepcore.Haplotypes(matrix, positions, **options)
     return {
         name: each[0]
-        for name, each in lineage_arrays(haplotypes, np.array([CENTER]), REACH).items()
+        for name, each in lineage_arrays(
+            [(haplotypes, np.array([CENTER]))], REACH, threads=1
+        ).items()
     }
 
 

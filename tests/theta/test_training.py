@@ -16,7 +16,7 @@ from sweepcore.theta.moments import Classes
 from sweepcore.theta.networks import spectrum_inputs
 from sweepcore.theta.reweighting import reweighted
 from sweepcore.theta.simulations import SpectrumLoci, neutral_locus
-from sweepcore.theta.store import SHIPPED
+from sweepcore.theta.store import SHIPPED, NetworkName
 
 
 def test_weights_rise_only_in_the_classes_that_fall_short():
@@ -92,6 +92,16 @@ def test_a_damaged_network_is_named(network_folder, damage):
         content[: 99 if damage == "cut" else None]
     )
     with pytest.raises(StorageError, match=r"linear-10.*train-theta 10 --method linear"):
+        estimate_theta(np.ones(9), "linear")
+
+
+def test_a_flipped_bit_in_a_network_is_noticed(network_folder):
+    name = NetworkName("linear", Classes(10))
+    path = name.save({"output.weight": np.ones((1, 9), np.float32)}, {}, network_folder)
+    assert estimate_theta(np.ones(9), "linear") == pytest.approx(9)
+    content = path.read_bytes()
+    path.write_bytes(content[:-2] + bytes([content[-2] ^ 1]) + content[-1:])
+    with pytest.raises(StorageError, match="is damaged"):
         estimate_theta(np.ones(9), "linear")
 
 

@@ -9,10 +9,14 @@ from . import simulator as simulator
 from . import stats as stats
 
 __version__: str
+SIMD_LEVEL: str
 
 def pack(
-    calls: NDArray[np.integer[Any]], columns: int, transposed: bool
-) -> tuple[NDArray[np.uint64], NDArray[np.uint64]] | None: ...
+    calls: NDArray[np.signedinteger[Any]], kind: str, columns: int, transposed: bool
+) -> Rows | None: ...
+
+@final
+class Rows: ...
 
 @final
 class Cancel:
@@ -35,9 +39,20 @@ class Packed:
         accessible: NDArray[np.float64] | None,
     ) -> Self: ...
     @staticmethod
+    def from_rows(
+        ploidy: NDArray[np.uint8],
+        phased: bool,
+        positions: NDArray[np.float64],
+        rows: Rows,
+        polarised: NDArray[np.bool_],
+        span: tuple[float, float],
+        accessible: NDArray[np.float64] | None,
+    ) -> Packed: ...
+    @staticmethod
     def join(parts: list[Packed]) -> Packed: ...
     def slice(self, start: float, end: float) -> Packed: ...
     def restrict(self, accessible: NDArray[np.float64]) -> Packed: ...
+    def regroup(self, ploidy: NDArray[np.uint8], phased: bool) -> Packed: ...
     @property
     def site_count(self) -> int: ...
     @property

@@ -115,21 +115,21 @@ class Observer:
         # One call for all kinds of window, so that they share the preparation of the calls.
         kinds = {name: each for name, each in self._windows.items() if name in {"radial", *names}}
         flat = np.concatenate([offsets.reshape(-1, 2) for offsets in kinds.values()])
-        rows = compute(jobs(flat), RADIAL_STATISTICS, threads=threads).astype(np.float32)
+        rows = compute(jobs(flat), RADIAL_STATISTICS, threads=threads)
         values = rows.reshape(-1, len(flat), rows.shape[1]).transpose(0, 2, 1)
         arrays: dict[str, Any] = {}
         for name, offsets in kinds.items():
-            own, values = np.split(values, [offsets.size // 2], axis=2)
+            own, values = values[..., : offsets.size // 2], values[..., offsets.size // 2 :]
             own = own[:, : len(STATISTICS)] if name == "grid" else own
             arrays[name] = own.reshape(*own.shape[:2], *offsets.shape[:-1])
         if "spectra" in names:
-            shells = _on_both_sides(np.append(0, self.radii[:-1]), self.radii)
-            binned = compute_log_spectra(jobs(shells), SPECTRUM_BINS, threads=threads)
+            binned = compute_log_spectra(jobs(self._shells), SPECTRUM_BINS, threads=threads)
             arrays["spectra"] = binned.reshape(-1, RADII, 2, SPECTRUM_BINS).transpose(0, 3, 1, 2)
         if wanted := [name for name in LINEAGE_ARRAYS if name in names]:
-            reach = self.grid.length / 2
-            walks = [lineage_arrays(each.haplotypes, each.centers, reach) for each in loci]
-            arrays |= {name: np.concatenate([walk[name] for walk in walks]) for name in wanted}
+            walks = lineage_arrays(
+                (each[:2] for each in loci), self.grid.length / 2, threads=threads
+            )
+            arrays |= {name: walks[name] for name in wanted}
         if "rates" in names:
             arms = self._windows["radial"][:, :2]
             arrays["rates"] = np.concatenate(
@@ -144,6 +144,10 @@ class Observer:
     def widths(self, name: str) -> NDArray[np.float64]:
         """The width of each window of `grid`, `radial` or `local`."""
         return np.diff(self._windows[name])[..., 0]
+
+    @cached_property
+    def _shells(self) -> NDArray[np.float64]:
+        return _on_both_sides(np.append(0, self.radii[:-1]), self.radii)
 
     @cached_property
     def _windows(self) -> dict[str, NDArray[np.float64]]:

@@ -1,6 +1,7 @@
 """The ways to lay windows along a contig: by bases, by SNPs, or as listed."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterator
 
 import numpy as np
@@ -18,16 +19,23 @@ class ByBases:
     """Windows of `size` that start at multiples of `step`, from `earliest`.
 
     By default they are all those that overlap the contig's span. With `centered`, they are those
-    whose middle is the nearest to some base of it.
+    whose middle is the nearest to some base of it. More than `most` are refused.
     """
 
     def __init__(
-        self, size: int, step: int, *, centered: bool = False, earliest: float = 0
+        self,
+        size: int,
+        step: int,
+        *,
+        centered: bool = False,
+        earliest: float = 0,
+        most: int = MAX_WINDOWS_PER_CONTIG,
     ) -> None:
-        self._size, self._step, self._earliest = size, step, earliest
+        self._size, self._step, self._earliest, self._most = size, step, earliest, most
         # A window is wanted when this part of it overlaps the span.
         self._core = ((size - step) / 2, (size + step) / 2) if centered else (0, size)
         self._next: int | None = None
+        self._first = 0
 
     @property
     def needed_from(self) -> float:
@@ -39,19 +47,19 @@ class ByBases:
             return
         if self._next is None:
             first = math.floor((start - self._core[1]) / self._step) + 1
-            self._next = max(first, math.ceil(self._earliest / self._step))
+            self._first = self._next = max(first, math.ceil(self._earliest / self._step))
         stop = math.ceil((end - self._core[0]) / self._step)
-        if stop - self._next > MAX_WINDOWS_PER_CONTIG:
+        if stop - self._first > self._most:
             raise InputError(
-                f"a step of {self._step:,} gives over {MAX_WINDOWS_PER_CONTIG:,} windows on a "
+                f"a step of {self._step:,} gives over {self._most:,} windows on a "
                 f"contig that reaches {end:,.0f}; use a larger step"
             )
         if settled < math.inf:
             stop = min(stop, math.floor((settled - self._size) / self._step) + 1)
         while self._next < stop:
             first, self._next = self._next, min(stop, self._next + _WINDOWS_AT_ONCE)
-            starts = np.arange(first, self._next, dtype=np.float64) * self._step
-            yield Job(haplotypes, np.column_stack([starts, starts + self._size]))
+            starts = np.arange(first * self._step, self._next * self._step, self._step, np.float64)
+            yield Job(haplotypes, np.add.outer(starts, (0.0, self._size)))
 
 
 class BySnps:
@@ -87,15 +95,17 @@ class Listed:
     """The given rows of (start, end), in order of their starts."""
 
     def __init__(self, windows: NDArray[np.float64]) -> None:
-        self._windows = windows[np.lexsort(windows.T[::-1])]
-        self._reach = np.maximum.accumulate(self._windows[:, 1])
+        self._windows = windows[np.lexsort(windows.T[::-1])] if len(windows) > 1 else windows
 
     @property
     def needed_from(self) -> float:
         return self._windows[0, 0] if len(self._windows) else math.inf
 
     def take(self, haplotypes: Haplotypes, settled: float) -> Iterator[Job]:
-        if count := self._reach.searchsorted(settled, "right"):
-            ready = self._windows[:count]
-            self._windows, self._reach = self._windows[count:], self._reach[count:]
+        count = len(self._windows)
+        if settled < math.inf:
+            begun = self._windows[: bisect_right(self._windows[:, 0], settled)]
+            count = int(np.maximum.accumulate(begun[:, 1]).searchsorted(settled, "right"))
+        if count:
+            ready, self._windows = self._windows[:count], self._windows[count:]
             yield Job(haplotypes, ready)

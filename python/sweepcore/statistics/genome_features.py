@@ -4,29 +4,35 @@ import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from sweepcore.errors import InputError
-from sweepcore.files import PathLike, check_output, replacing
+from sweepcore.files import PathLike, check_output, is_stream, replacing
 from sweepcore.inputs import Inputs, ReadOptions, Source
 from sweepcore.provenance import provenance, to_json
 from sweepcore.statistics import names
 from sweepcore.statistics.grid import Grid
-from sweepcore.statistics.jobs import Job, compute
-from sweepcore.statistics.loci import Centers, centers_of, locate_loci, open_loci
-from sweepcore.statistics.streaming import Piece
+from sweepcore.statistics.jobs import MAX_VALUES, Job, compute
+from sweepcore.statistics.loci import Centers, centers_of, locus_columns, open_loci
+from sweepcore.statistics.streaming import Piece, within_memory
+
+if TYPE_CHECKING:
+    import polars as pl
+
+MAX_WRITTEN_VALUES_PER_CONTIG = 10**10
+_WINDOWS_AT_ONCE = 2**17
 
 
 @dataclass(frozen=True)
 class FeatureGrids:
-    loci: pl.DataFrame
+    loci: "pl.DataFrame"
     """`chrom`, `start`, `end` and the 1-based `center` of each grid."""
     values: NDArray[np.float64]
     """Locus × statistic × size × position."""
@@ -45,14 +51,14 @@ def feature_grids(
 ) -> FeatureGrids:
     """`features` at each 1-based `CHROM:POS` of `center`, or for loci that start at multiples of
     `step`. With neither, it is at the middle of the region, or of each ms replicate."""
+    import polars as pl
+
     grid = grid or Grid()
-    with open_loci(inputs, grid.length, center=center, step=step, threads=threads, **options) as (
-        source,
-        batches,
-    ):
-        parts = list(_grids(source, batches, grid, stats, threads))
+    with _open_grids(inputs, center, step, grid, stats, threads, MAX_VALUES, options) as opened:
+        parts = list(within_memory(opened.parts, lambda part: part.values.size))
     values = np.concatenate([part.values for part in parts])
-    return FeatureGrids(pl.concat(part.loci for part in parts), values, parts[0].statistics)
+    loci = _joined([part.loci for part in parts])
+    return FeatureGrids(pl.DataFrame(loci), values, opened.statistics)
 
 
 def write_features(
@@ -68,55 +74,86 @@ def write_features(
 ) -> None:
     """Stream `feature_grids` into an `.npz` file, which holds `features`, `statistics`, `sizes`,
     `provenance` and the columns of the loci."""
-    if Path(output).suffix.lower() != ".npz":
+    if Path(output).suffix.lower() != ".npz" and not is_stream(output):
         raise InputError(f"{output}: the name of a file of features must end in .npz")
-    grid = grid or Grid()
-    with (
-        open_loci(inputs, grid.length, center=center, step=step, threads=threads, **options) as (
-            source,
-            batches,
-        ),
-        replacing(output) as scratch,
-        # An array's header gives its length, so the values wait on disk until that is known.
-        tempfile.TemporaryFile(dir=scratch.parent) as spool,
-        zipfile.ZipFile(scratch, "w") as archive,
-    ):
+    grid, most = grid or Grid(), MAX_WRITTEN_VALUES_PER_CONTIG
+    with _open_grids(inputs, center, step, grid, stats, threads, most, options) as opened:
+        source, statistics, parts = opened
         check_output(output, [*source.paths, *options.values()])
-        tables = []
-        for part in _grids(source, batches, grid, stats, threads):
-            tables.append(part.loci)
-            spool.write(part.values.astype("<f8", copy=False).ravel().data)
-        loci = pl.concat(tables)
-        spool.seek(0)
-        with archive.open("features.npy", "w", force_zip64=True) as member:
-            shape = (len(loci), *part.values.shape[1:])
-            header = {"descr": "<f8", "fortran_order": False, "shape": shape}
-            np.lib.format.write_array_header_1_0(member, header)
-            shutil.copyfileobj(spool, member)
-        record = to_json(provenance(inputs=source.paths, reading=source.summary.to_dict()))
-        rest: dict[str, Any] = {
-            "statistics": part.statistics,
-            "sizes": grid.sizes,
-            "provenance": record,
-        }
-        for name, values in (rest | loci.to_dict(as_series=False)).items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.save(member, values, allow_pickle=False)
+        with replacing(output) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+            loci = _write_values(parts, archive, scratch.parent)
+            settings = {"step": step, "grid": asdict(grid), "stats": statistics}
+            record = provenance(inputs=source.paths, **settings, reading=source.summary.to_dict())
+            rest = {"statistics": statistics, "sizes": grid.sizes, "provenance": to_json(record)}
+            for name, values in (rest | loci).items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, np.asarray(values), allow_pickle=False)
 
 
-def _grids(
-    source: Source,
-    batches: Iterable[list[Piece]],
+class _Part(NamedTuple):
+    loci: dict[str, NDArray[Any]]
+    values: NDArray[np.float64]
+
+
+class _Grids(NamedTuple):
+    source: Source
+    statistics: list[str]
+    parts: Iterator[_Part]
+
+
+@contextmanager
+def _open_grids(
+    inputs: Inputs,
+    center: Centers | None,
+    step: int | str | None,
     grid: Grid,
     stats: str | Iterable[str] | None,
     threads: int | None,
-) -> Iterator[FeatureGrids]:
-    chosen = names.resolve(stats, phased=source.phased, polarised=source.polarised)
-    columns = [names.column_name(name, phased=source.phased) for name in chosen]
-    # The empty batch gives a result without loci its shape.
-    for pieces in chain(batches, [[]]):
-        jobs = [
-            Job(haplotypes, grid.windows(centers)) for haplotypes, centers in centers_of(pieces)
-        ]
-        values = grid.arrange(compute(jobs, chosen, threads=threads))
-        yield FeatureGrids(locate_loci(pieces, source), values, columns)
+    most_values: int,
+    options: ReadOptions,
+) -> Iterator[_Grids]:
+    windows, wanted = grid.dimension**2, names.listed(stats)
+    with open_loci(
+        inputs,
+        grid.length,
+        center=center,
+        step=step,
+        threads=threads,
+        at_once=_WINDOWS_AT_ONCE // windows,
+        most_per_contig=most_values // (windows * len(wanted or names.SEVEN)),
+        **options,
+    ) as (source, batches):
+        chosen = names.resolve(wanted, phased=source.phased, polarised=source.polarised)
+
+        def measure(pieces: list[Piece]) -> _Part:
+            jobs = [Job(each, grid.windows(centers)) for each, centers in centers_of(pieces)]
+            values = grid.arrange(compute(jobs, chosen, threads=threads))
+            return _Part(locus_columns(pieces, source), values)
+
+        columns = [names.column_name(name, phased=source.phased) for name in chosen]
+        # The empty batch gives a result without loci its shape.
+        yield _Grids(source, columns, map(measure, chain(batches, [[]])))
+
+
+def _write_values(
+    parts: Iterable[_Part], archive: zipfile.ZipFile, folder: Path
+) -> dict[str, NDArray[Any]]:
+    """Writes the array `features`, and returns the columns of the loci."""
+    # An array's header gives its length, so the values wait on disk until that is known.
+    with tempfile.TemporaryFile(dir=folder) as spool:
+        columns = []
+        for part in parts:
+            columns.append(part.loci)
+            spool.write(part.values.astype("<f8", copy=False).ravel().data)
+        loci = _joined(columns)
+        spool.seek(0)
+        with archive.open("features.npy", "w", force_zip64=True) as member:
+            shape = (len(loci["chrom"]), *part.values.shape[1:])
+            header = {"descr": "<f8", "fortran_order": False, "shape": shape}
+            np.lib.format.write_array_header_1_0(member, header)
+            shutil.copyfileobj(spool, member, 2**20)
+    return loci
+
+
+def _joined(tables: list[dict[str, NDArray[Any]]]) -> dict[str, NDArray[Any]]:
+    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}

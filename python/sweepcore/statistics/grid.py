@@ -1,13 +1,15 @@
 """The geometry of the grid: log-spaced window sizes, each tiled around one centre."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from sweepcore.arguments import check_number
 from sweepcore.errors import InputError
+from sweepcore.sizes import MAX_BASES
 
 MAX_DIMENSION = 201
 
@@ -27,11 +29,12 @@ class Grid:
     smallest: int = 1000
 
     def __post_init__(self) -> None:
-        if not 2 <= self.dimension <= MAX_DIMENSION:
-            raise InputError(
-                f"the grid's dimension must be from 2 to {MAX_DIMENSION}, not {self.dimension}"
-            )
-        if not 1 <= self.smallest <= self.largest:
+        check_number("the grid's length", self.length, least=1, most=MAX_BASES)
+        check_number(
+            "the grid's dimension", self.dimension, whole=True, least=2, most=MAX_DIMENSION
+        )
+        check_number("the grid's smallest window", self.smallest, least=1)
+        if self.smallest > self.largest:
             raise InputError(
                 f"the grid's smallest window must be from 1 to {self.largest:,.0f} bases for a "
                 f"length of {self.length:,} and dimension {self.dimension}, not {self.smallest:,}"
@@ -42,10 +45,11 @@ class Grid:
         cls, length: int, *, dimension: int | None = None, smallest: int | None = None
     ) -> Self:
         """The paper's grid, with its proportions kept on a locus of another length."""
+        check_number("the grid's length", length, least=1, most=MAX_BASES)
         return cls(
             length=length,
             dimension=cls.dimension if dimension is None else dimension,
-            smallest=smallest or max(1, length * cls.smallest // cls.length),
+            smallest=max(1, length * cls.smallest // cls.length) if smallest is None else smallest,
         )
 
     @property
@@ -66,7 +70,7 @@ class Grid:
         return np.ascontiguousarray(by_center.transpose(0, 3, 1, 2))
 
 
-@cache
+@lru_cache(maxsize=16)
 def _offsets(grid: Grid) -> NDArray[np.float64]:
     middles = (np.arange(grid.dimension) - (grid.dimension - 1) / 2) / 2
     return np.multiply.outer(grid.sizes, np.add.outer(middles, [-0.5, 0.5]))

@@ -1,5 +1,6 @@
 """Statistics of haplotypes that are already in memory."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -7,15 +8,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sweepcore._core import stats
+from sweepcore.arguments import check_number
 from sweepcore.errors import InputError
 from sweepcore.haplotypes import Haplotypes
 from sweepcore.matrices import numbers
 from sweepcore.statistics import names
 from sweepcore.statistics.grid import Grid
-from sweepcore.statistics.jobs import Job, compute, compute_spectra, snp_indices
+from sweepcore.statistics.jobs import Job, are_snps, compute, compute_spectra
 
 if TYPE_CHECKING:
     import polars as pl
+
+_FURTHEST = 9e18
+"""Whole bounds are returned as 64-bit integers."""
 
 
 def window_stats(
@@ -57,10 +62,11 @@ def statistic_columns(
     gaps = np.flatnonzero(bases == 0)
     columns = []
     for statistic, value in zip(statistics, values, strict=True):
-        column = pl.Series(names.column_name(statistic, phased=phased), value)
-        if gaps.size and statistic != "bases":
-            column.scatter(gaps, None)
-        columns.append(column.cast(pl.Int64) if statistic in names.COUNTS else column)
+        if statistic in names.COUNTS:
+            value[gaps] = 0
+        typed = value.astype(np.int64 if statistic in names.COUNTS else np.float64, order="C")
+        column = pl.Series(names.column_name(statistic, phased=phased), typed)
+        columns.append(column.scatter(gaps, None) if gaps.size and statistic != "bases" else column)
     return columns
 
 
@@ -93,8 +99,9 @@ def sfs(
     count = haplotypes.shape[1]
     if sample_size is None:
         sample_size = _fewest_calls(haplotypes)
-    if not 2 <= sample_size <= count:
-        raise InputError(f"sample_size must be from 2 to {count} haplotypes, not {sample_size}")
+    if count < 2:
+        raise InputError("a spectrum needs at least 2 haplotypes, and the sample has 1")
+    check_number("sample_size", sample_size, whole=True, least=2, most=count)
     return compute_spectra(
         [Job(haplotypes, _windows(starts, ends))],
         sample_size=sample_size,
@@ -158,13 +165,14 @@ def _fewest_calls(haplotypes: Haplotypes) -> int:
     count = haplotypes.shape[1]
     if haplotypes._packed.complete:
         return count
-    _, called = stats.allele_counts(haplotypes._packed)
-    return int(called[snp_indices(haplotypes)].min(initial=count))
+    ones, called = stats.allele_counts(haplotypes._packed)
+    return int(called.min(initial=count, where=are_snps(ones, called)))
 
 
 def _center(haplotypes: Haplotypes, center: float | None) -> float:
+    check_number("center", center, least=-math.inf)
     middle = sum(haplotypes.span) / 2 if center is None else center
-    if not np.isfinite(middle):
+    if middle == math.inf:
         raise InputError("give a finite center, or haplotypes with a length")
     return middle
 
@@ -175,10 +183,10 @@ def _windows(starts: ArrayLike, ends: ArrayLike) -> NDArray[np.float64]:
         raise InputError(
             f"starts and ends must be lists of one length, not {first.shape} and {last.shape}"
         )
-    if (wrong := np.flatnonzero(~(np.isfinite(first) & np.isfinite(last) & (first <= last)))).size:
-        index = wrong[0]
+    if not (right := (first >= -_FURTHEST) & (first <= last) & (last <= _FURTHEST)).all():
+        index = right.argmin()
         raise InputError(
             f"window {index} runs from {first[index]} to {last[index]}; "
-            "its bounds must be finite and in order"
+            f"its bounds must be in order, and no further from 0 than {_FURTHEST:.0e}"
         )
     return np.column_stack([first, last])

@@ -12,6 +12,9 @@ from sweepcore.haplotypes import Haplotypes
 from sweepcore.threads import thread_count
 
 MAX_VALUES = 10**9
+"""The most that a function returns in memory."""
+_PLANNING_VALUES = 12
+_SURELY_FITS = 2**23
 
 
 class Job(NamedTuple):
@@ -21,8 +24,17 @@ class Job(NamedTuple):
     sites: NDArray[np.uintp] | None = None
     """Each window's range of site indices, where its bounds do not settle them."""
 
+    def site_ranges(self) -> NDArray[np.intp]:
+        """The first site of each window, and the one after its last."""
+        if self.sites is None:
+            return self.haplotypes.positions.searchsorted(self.windows)
+        return self.sites.astype(np.intp)
+
     def split(self, most: int) -> Iterator["Job"]:
         """The same windows, in jobs of at most so many."""
+        if 0 < len(self.windows) <= most:
+            yield self
+            return
         for start in range(0, len(self.windows), most):
             rows = slice(start, start + most)
             yield Job(
@@ -66,10 +78,13 @@ def compute_genealogy_summaries(
     return values.reshape(-1, width)
 
 
+def are_snps(ones: NDArray[np.uint32], called: NDArray[np.uint32]) -> NDArray[np.bool_]:
+    return (ones > 0) & (ones < called)
+
+
 def snp_indices(haplotypes: Haplotypes) -> NDArray[np.intp]:
     """The indices of the sites that segregate."""
-    ones, called = stats.allele_counts(haplotypes._packed)
-    return np.flatnonzero((ones > 0) & (ones < called))
+    return np.flatnonzero(are_snps(*stats.allele_counts(haplotypes._packed)))
 
 
 def _flatten(
@@ -81,6 +96,8 @@ def _flatten(
             f"{windows:,} windows of {width:,} values are more than the {MAX_VALUES:,} values "
             "that one call may return; ask for fewer at a time"
         )
+    if (room := windows * (width + _PLANNING_VALUES)) > _SURELY_FITS:
+        np.empty(room)  # Short of memory, this raises MemoryError where Rust would abort.
     return [
         (haplotypes._packed, edges.ravel(), None if sites is None else sites.ravel())
         for haplotypes, edges, sites in jobs

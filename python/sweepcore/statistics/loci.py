@@ -1,22 +1,26 @@
 """Where along files a grid is centred: at given positions, at steps, or mid-contig."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Unpack
+from functools import partial
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from sweepcore.errors import InputError
 from sweepcore.haplotypes import Haplotypes
 from sweepcore.inputs import Inputs, ReadOptions, Region, Source, open_source, parse_position
 from sweepcore.sizes import parse_size
-from sweepcore.statistics.cursors import ByBases, Listed
-from sweepcore.statistics.streaming import Chunks, Cursor, Piece, locate, windowed
+from sweepcore.statistics.cursors import MAX_WINDOWS_PER_CONTIG, ByBases, Listed
+from sweepcore.statistics.streaming import Chunks, Cursor, Piece, placed, windowed
+
+if TYPE_CHECKING:
+    import polars as pl
 
 LOCI_AT_ONCE = 256
+_HALVES = np.array([0.5, 0.5])
 Centers = str | Iterable[str]
 
 
@@ -28,6 +32,8 @@ def open_loci(
     center: Centers | None,
     step: int | str | None,
     threads: int | None,
+    at_once: int = LOCI_AT_ONCE,
+    most_per_contig: int = MAX_WINDOWS_PER_CONTIG,
     **options: Unpack[ReadOptions],
 ) -> Iterator[tuple[Source, Iterator[list[Piece]]]]:
     """The open inputs, and batches of loci of this size.
@@ -45,21 +51,35 @@ def open_loci(
         options["region"] = Region(only, max(0, min(positions) - size), max(positions) + size)
     with open_source(inputs, threads=threads, **options) as source:
         if step is None:
-            yield source, _at_centers(source, wanted or [(None, _middle(source))], size)
+            yield source, _at_centers(source, wanted or [(None, _middle(source))], size, at_once)
         else:
-            stride = parse_size(step)
-            yield source, _batches(source, lambda _: ByBases(size, stride, centered=True))
+            cursor = partial(ByBases, size, parse_size(step), centered=True, most=most_per_contig)
+            yield source, windowed(source, lambda _: cursor(), windows_at_once=at_once)
 
 
 def centers_of(pieces: Sequence[Piece]) -> list[tuple[Haplotypes, NDArray[np.float64]]]:
-    return [(piece.job.haplotypes, piece.job.windows.mean(axis=1)) for piece in pieces]
+    return [(job.haplotypes, job.windows.dot(_HALVES)) for *_, job in pieces]
 
 
-def locate_loci(pieces: Sequence[Piece], source: Chunks) -> pl.DataFrame:
-    """`locate`, with the 1-based `center`. A locus that reaches before its contig starts at 0."""
-    table = locate(pieces, source)
-    center = ((pl.col("start") + pl.col("end") + 1) // 2 + 1).alias("center")
-    return table.insert_column(3, center).with_columns(pl.col("start").clip(0))
+def locus_columns(pieces: Sequence[Piece], source: Chunks) -> dict[str, NDArray[Any]]:
+    """Those of `locate`, with the 1-based `center`. A locus that reaches before its contig starts
+    at 0."""
+    owners, starts, ends = placed(pieces)
+    columns: dict[str, NDArray[Any]] = {
+        "chrom": np.array([piece.contig for piece in pieces], str)[owners],
+        "start": starts.clip(0),
+        "end": ends,
+        "center": (starts + ends + 1) // 2 + 1,
+    }
+    if any(source.populations):
+        columns["population"] = np.array([piece.population for piece in pieces], str)[owners]
+    return columns
+
+
+def locate_loci(pieces: Sequence[Piece], source: Chunks) -> "pl.DataFrame":
+    import polars as pl
+
+    return pl.DataFrame(locus_columns(pieces, source))
 
 
 def _parse_center(text: str) -> tuple[str | None, float]:
@@ -82,24 +102,21 @@ def _middle(source: Source) -> float:
     return source.length / 2
 
 
-def _batches(source: Source, new_cursor: Callable[[str], Cursor]) -> Iterator[list[Piece]]:
-    return windowed(source, new_cursor, windows_at_once=LOCI_AT_ONCE)
-
-
 def _at_centers(
-    source: Source, wanted: Sequence[tuple[str | None, float]], size: int
+    source: Source, wanted: Sequence[tuple[str | None, float]], size: int, at_once: int
 ) -> Iterator[list[Piece]]:
     by_contig: dict[str | None, list[float]] = defaultdict(list)
     for contig, position in wanted:
         by_contig[contig and source.contig_name(contig)].append(position)
     everywhere = by_contig.pop(None, [])
     unseen = set(by_contig)
+    usual = np.add.outer(everywhere, edges := [-size / 2, size / 2])
 
     def cursor(contig: str) -> Cursor:
         unseen.discard(contig)
-        positions = everywhere + by_contig.get(contig, [])
-        return Listed(np.add.outer(positions, [-size / 2, size / 2]))
+        own = by_contig.get(contig)
+        return Listed(np.add.outer(everywhere + own, edges) if own else usual)
 
-    yield from _batches(source, cursor)
+    yield from windowed(source, cursor, windows_at_once=at_once)
     if unseen:
         raise InputError(f"no record was read near the centre on contig {min(map(str, unseen))}")

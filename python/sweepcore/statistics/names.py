@@ -21,12 +21,18 @@ def column_name(statistic: str, *, phased: bool) -> str:
     return statistic if phased else _WITHOUT_PHASE.get(statistic, statistic)
 
 
+def listed(names: str | Iterable[str] | None) -> list[str] | None:
+    """The distinct names in a list, or in text with commas or spaces between them."""
+    if names is None:
+        return None
+    each = names.replace(",", " ").split() if isinstance(names, str) else names
+    return list(dict.fromkeys(str(name).lower() for name in each))
+
+
 def resolve(names: str | Iterable[str] | None, *, phased: bool, polarised: bool) -> list[str]:
     """The core's names for the statistics that a user asked for, checked against the data."""
-    if names is None:
+    if (wanted := listed(names)) is None:
         return list(SEVEN)
-    listed = names.replace(",", " ").split() if isinstance(names, str) else names
-    wanted = dict.fromkeys(name.lower() for name in listed)
     offered = {column_name(statistic, phased=phased): statistic for statistic in OFFERED}
     if not wanted:
         raise InputError(f"no statistic was named; choose from {', '.join(offered)}")

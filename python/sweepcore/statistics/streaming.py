@@ -2,15 +2,21 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 import numpy as np
-import polars as pl
+from numpy.typing import NDArray
 
-from sweepcore._core.stats import FILL_CONTEXT
+from sweepcore._core.stats import FILL_CONTEXT, snp_before
+from sweepcore.errors import InputError
 from sweepcore.haplotypes import Haplotypes
 from sweepcore.inputs import Chunk
-from sweepcore.statistics.jobs import Job, snp_indices
+from sweepcore.statistics.jobs import MAX_VALUES, Job
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Part = TypeVar("Part")
 
 
 class Cursor(Protocol):
@@ -61,23 +67,44 @@ def windowed(
             yield batch
 
 
-def locate(pieces: Sequence[Piece], source: Chunks) -> pl.DataFrame:
+def within_memory(parts: Iterable[Part], values_in: Callable[[Part], int]) -> Iterator[Part]:
+    """The parts of a result that is to be returned whole, until they are too many."""
+    values = 0
+    for part in parts:
+        if (values := values + values_in(part)) > MAX_VALUES:
+            raise InputError(
+                f"the result has over {MAX_VALUES:,} values, too many to return; write it to a "
+                "file, or ask for fewer windows"
+            )
+        yield part
+
+
+def placed(
+    pieces: Sequence[Piece],
+) -> tuple[NDArray[np.intp], NDArray[np.int64], NDArray[np.int64]]:
+    """For each window, the index of its piece, and its start and end in whole bases."""
+    windows = [piece.job.windows for piece in pieces]
+    starts, ends = np.floor(np.concatenate([np.empty((0, 2)), *windows]).T).astype(np.int64, "C")
+    return np.arange(len(pieces)).repeat(list(map(len, windows))), starts, ends
+
+
+def locate(pieces: Sequence[Piece], source: Chunks) -> "pl.DataFrame":
     """The columns `chrom`, `start` and `end` of each window, and `population` if there are any."""
-    windows = np.concatenate([np.empty((0, 2)), *(piece.job.windows for piece in pieces)])
-    owners = np.repeat(np.arange(len(pieces)), [len(piece.job.windows) for piece in pieces])
-    columns = {
-        "chrom": pl.Series([piece.contig for piece in pieces], dtype=pl.String).gather(owners),
-        "start": np.floor(windows[:, 0]).astype(np.int64),
-        "end": np.floor(windows[:, 1]).astype(np.int64),
-    }
+    import polars as pl
+
+    owners, starts, ends = placed(pieces)
+    contigs = pl.Series([piece.contig for piece in pieces], dtype=pl.String)
+    columns = {"chrom": contigs.gather(owners), "start": starts, "end": ends}
     if any(source.populations):
         names = pl.Series([piece.population for piece in pieces], dtype=pl.String)
         columns["population"] = names.gather(owners)
     return pl.DataFrame(columns)
 
 
-def in_genome_order(tables: Iterable[pl.DataFrame], source: Chunks) -> Iterator[pl.DataFrame]:
+def in_genome_order(tables: "Iterable[pl.DataFrame]", source: Chunks) -> "Iterator[pl.DataFrame]":
     """Interleaves the rows of several populations, which advance along the genome unevenly."""
+    import polars as pl
+
     if len(source.populations) < 2:
         yield from tables
         return
@@ -85,11 +112,11 @@ def in_genome_order(tables: Iterable[pl.DataFrame], source: Chunks) -> Iterator[
     waiting = None
     place = pl.col("place")
     for table in tables:
-        for contig in table["chrom"].unique(maintain_order=True):
-            ranks.setdefault(contig, len(ranks))
-        rank = pl.col("chrom").replace_strict(ranks, return_dtype=pl.Int128)
-        placed = table.with_columns(place=rank * 2**48 + pl.col("start"))
-        waiting = placed if waiting is None else pl.concat([waiting, placed])
+        contigs = table["chrom"].unique(maintain_order=True)
+        own = {contig: ranks.setdefault(contig, len(ranks)) for contig in contigs}
+        rank = pl.col("chrom").replace_strict(own).cast(pl.Int128)
+        ranked = table.with_columns(place=rank * 2**48 + pl.col("start"))
+        waiting = ranked if waiting is None else pl.concat([waiting, ranked])
         waiting = waiting.sort("place", "end", "population", maintain_order=True)
         reached = waiting.group_by("population").agg(place.max())["place"]
         if len(reached) == len(source.populations):
@@ -119,10 +146,9 @@ class _Track:
             yield from self._cursor.take(whole, math.inf)
             return
         # Missing calls are filled from SNPs on both sides, so a margin of those stays with them.
-        snps = whole.positions[snp_indices(whole)]
-        if len(snps) > FILL_CONTEXT:
-            yield from self._cursor.take(whole, snps[-FILL_CONTEXT])
-            if (margin := snps.searchsorted(self._cursor.needed_from) - FILL_CONTEXT) >= 0:
-                whole = whole.slice(snps[margin], math.inf)
+        if (settled := snp_before(whole._packed, math.inf, FILL_CONTEXT)) is not None:
+            yield from self._cursor.take(whole, settled)
+            margin = snp_before(whole._packed, self._cursor.needed_from, FILL_CONTEXT)
+            whole = whole if margin is None else whole.slice(margin, math.inf)
         self._parts.append(whole)
         self._kept_sites, self._new_sites = whole.shape[0], 0

@@ -48,7 +48,8 @@ class SizeCheck:
     def rejected(self) -> bool:
         *others, pi = self._blocks.sum(axis=0)
         gaps = np.abs(np.array(others) - pi)
-        return bool(np.any((gaps > _TOLERANCES * pi) & (gaps > self._chance())))
+        harmful = gaps > _TOLERANCES * pi
+        return bool(harmful.any()) and self._beyond_chance(gaps * harmful)
 
     def describe(self) -> str:
         singletons, watterson, pi = self._blocks.sum(axis=0)
@@ -58,24 +59,24 @@ class SizeCheck:
             f"size gives {expected:.0%}, and Watterson's θ is {watterson / pi:.2f} times π"
         )
 
-    def _chance(self) -> Floats:
-        """The largest gaps that chance explains: were there no recombination at all or, if that
-        is less, going by the scatter among blocks."""
-        from scipy.special import stdtrit
-
+    def _beyond_chance(self, gaps: Floats) -> bool:
+        """Whether a gap is more than chance explains, were there no recombination at all, or
+        going by the scatter among blocks."""
         classes, theta = self._classes, self._blocks[:, 1].sum()
         coefficients = three_estimates(classes)
         variances = [
             theta * gap**2 @ classes.mean + theta**2 * gap @ classes.sigma_times(gap)
             for gap in (coefficients[:, :2] - coefficients[:, 2:]).T
         ]
-        bounds: Floats = _DEVIATIONS * np.sqrt(np.abs(variances))
+        if np.any(gaps > _DEVIATIONS * np.sqrt(np.abs(variances))):
+            return True
         blocks = self._blocks[self._blocks[:, 1] > 0]
         if len(blocks) < _FEWEST_BLOCKS:
-            return bounds
+            return False
+        from scipy.special import stdtrit
+
         errors = np.sqrt(len(blocks) * np.var(blocks[:, :2] - blocks[:, 2:], axis=0, ddof=1))
-        least: Floats = np.minimum(bounds, errors * stdtrit(len(blocks) - 1, 1 - _LEVEL / 2))
-        return least
+        return bool(np.any(gaps > errors * stdtrit(len(blocks) - 1, 1 - _LEVEL / 2)))
 
     def misleads(self, methods: tuple[str, ...], subject: str) -> bool:
         """Whether a constant size is rejected; if so, says what that means for the methods."""

@@ -1,6 +1,7 @@
 """The check for a constant size, on the part of a genome that windows cover."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -19,24 +20,31 @@ class GenomeCheck(SizeCheck):
     _reached = 0.0
 
     def add_windows(self, pieces: Sequence[Piece], threads: int | None) -> None:
-        jobs = [self._new_stretches(piece) for piece in pieces]
+        jobs = _cut_up([self._first_covered(piece) for piece in pieces])
         values = compute(jobs, ["singletons", "theta_w", "pi", "bases"], threads=threads)
         values[:, 0] /= Classes(jobs[0].haplotypes.shape[1], folded=True).mean[0]
         values[:, 1:3] *= values[:, 3:]
         self.add(values[:, :3])
 
-    def _new_stretches(self, piece: Piece) -> Job:
-        """What the windows cover for the first time. Long ones are cut up, to give more blocks."""
+    def _first_covered(self, piece: Piece) -> Job:
+        """What each window covers for the first time, which may be nothing."""
         haplotypes, windows, _ = piece.job
-        starts, ends = windows[np.argsort(windows[:, 0], kind="stable")].T
-        before = self._reached if piece.contig == self._contig else 0
-        reach = np.maximum.accumulate(np.append(before, ends))
+        fresh = windows.take(windows[:, 0].argsort(kind="stable"), axis=0)
+        before = self._reached if piece.contig == self._contig else 0.0
+        reach = np.maximum.accumulate(np.concatenate([(before,), fresh[:, 1]]))
         self._contig, self._reached = piece.contig, reach[-1]
-        starts = np.maximum(starts, reach[:-1])
-        fresh = np.column_stack([starts, ends])[starts < ends]
-        sites = np.diff(haplotypes.positions.searchsorted(fresh))[:, 0]
-        parts = np.maximum(sites // _SITES_PER_STRETCH, 1)
-        widths = (np.diff(fresh)[:, 0] / parts).repeat(parts)
-        rank = np.arange(parts.sum()) - (np.cumsum(parts) - parts).repeat(parts)
-        edges = fresh[:, :1].repeat(parts, axis=0) + widths[:, None] * np.add.outer(rank, [0, 1])
-        return Job(haplotypes, edges)
+        np.maximum(fresh[:, 0], reach[:-1], out=fresh[:, 0])
+        return Job(haplotypes, fresh)
+
+
+def _cut_up(jobs: Sequence[Job]) -> list[Job]:
+    """Long windows become several, to give more blocks, and empty ones are left out."""
+    starts, ends = np.concatenate([job.windows for job in jobs]).T
+    first, last = np.concatenate([job.site_ranges() for job in jobs]).T
+    parts = np.maximum((last - first) // _SITES_PER_STRETCH, 1) * (starts < ends)
+    done = np.append(0, np.cumsum(parts))
+    widths = (ends - starts).repeat(parts) / parts.repeat(parts)
+    rank = np.arange(done[-1]) - done[:-1].repeat(parts)
+    edges = starts.repeat(parts)[:, None] + widths[:, None] * np.add.outer(rank, [0, 1])
+    bounds = pairwise(done[np.cumsum([0, *(len(job.windows) for job in jobs)])].tolist())
+    return [Job(job.haplotypes, edges[a:b]) for job, (a, b) in zip(jobs, bounds, strict=True)]

@@ -3,11 +3,9 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from numbers import Integral, Real
 from typing import TypedDict
 
-import numpy as np
-
+from sweepcore.arguments import check_number
 from sweepcore.errors import InputError, suggestion
 from sweepcore.files import PathLike
 from sweepcore.theta import model_based
@@ -49,15 +47,6 @@ def method_name(name: str, known: Iterable[str] = METHODS) -> str:
     if plain not in known:
         raise InputError(f"there is no method {name!r}; {suggestion(plain, known)}")
     return plain
-
-
-def check_number(name: str, value: object, *, whole: bool = False, least: int = 0) -> None:
-    if value is None:
-        return
-    if not (isinstance(value, Integral if whole else Real) and least <= float(value) < np.inf):
-        raise InputError(
-            f"{name} must be a {'whole ' * whole}number from {least} up, not {value!r}"
-        )
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sweepcore._core import stats
 from sweepcore.haplotypes import Haplotypes
-from sweepcore.statistics.jobs import Job, compute_spectra, snp_indices
+from sweepcore.statistics.jobs import Job, are_snps, compute_spectra
 from sweepcore.statistics.streaming import Cursor
 from sweepcore.theta.moments import Classes, Floats
 
@@ -19,14 +20,14 @@ _LEAST_SHARE = 0.5
 
 def usual_sample_size(jobs: Sequence[Job]) -> int:
     """The number of calls that 95% of the first SNPs reach, from the first window on."""
-    found = np.empty(0, np.uint32)
-    for haplotypes, starts in _by_haplotypes(jobs):
-        sites = snp_indices(haplotypes)
-        sites = sites[haplotypes.positions[sites] >= starts]
-        found = np.append(found, stats.allele_counts(haplotypes._packed)[1][sites])
+    found: list[int] = []
+    for haplotypes, start in _by_haplotypes(jobs):
+        ones, called = stats.allele_counts(haplotypes._packed)
+        surveyed = are_snps(ones, called) & (haplotypes.positions >= start)
+        found += called[surveyed][:SURVEYED_SNPS].tolist()
         if len(found) >= SURVEYED_SNPS:
             break
-    if not found.size:
+    if not found:
         return jobs[0].haplotypes.shape[1]
     return int(np.quantile(found[:SURVEYED_SNPS], _SHARE_WITH_FEWER_CALLS, method="lower"))
 
@@ -50,8 +51,8 @@ class Surveying:
 
     def take(self, haplotypes: Haplotypes, settled: float) -> Iterator[Job]:
         if self._waiting and settled < math.inf:
-            snps = haplotypes.positions[snp_indices(haplotypes)]
-            if np.count_nonzero(snps >= self.needed_from) < SURVEYED_SNPS:
+            earliest = stats.snp_before(haplotypes._packed, math.inf, SURVEYED_SNPS)
+            if earliest is None or earliest < self.needed_from:
                 return
         self._waiting = False
         yield from self._cursor.take(haplotypes, settled)
@@ -63,22 +64,23 @@ def whole_spectra(
     """Each window's spectrum, scaled up for the SNPs that could not enter it, and whether most
     of them did. A gap's is zero."""
     spectra = compute_spectra(jobs, sample_size=classes.n, folded=classes.folded, threads=threads)
-    shares = np.concatenate([_share_in_spectrum(job, classes) for job in jobs])
+    shares = _shares_in_spectrum(jobs, classes)
     spectra[np.isnan(spectra[:, 0])] = 0
     spectra /= shares.clip(_LEAST_SHARE)[:, None]
     return spectra, shares >= _LEAST_SHARE
 
 
-def _share_in_spectrum(job: Job, classes: Classes) -> Floats:
+def _shares_in_spectrum(jobs: Sequence[Job], classes: Classes) -> Floats:
     """SNPs weigh as in Watterson's θ, since fewer calls reveal fewer of them."""
-    haplotypes = job.haplotypes
-    usable = haplotypes.polarised | classes.folded
-    if haplotypes._packed.complete and usable.all():
-        return np.ones(len(job.windows))
-    ones, called = stats.allele_counts(haplotypes._packed)
-    tree_lengths = np.append([np.inf, np.inf], np.cumsum(1 / np.arange(1, haplotypes.shape[1])))
-    weights = ((ones > 0) & (ones < called)) / tree_lengths[called]
-    sites = haplotypes.positions.searchsorted(job.windows) if job.sites is None else job.sites
+    packed = [job.haplotypes._packed for job in jobs]
+    usable = np.concatenate([each.polarised() for each in packed]) | classes.folded
+    if all(each.complete for each in packed) and usable.all():
+        return np.ones(sum(len(job.windows) for job in jobs))
+    ones, called = map(np.concatenate, zip(*map(stats.allele_counts, packed), strict=True))
+    tree_lengths = np.append([np.inf] * 2, np.cumsum(1 / np.arange(1, packed[0].haplotype_count)))
+    weights = are_snps(ones, called) / tree_lengths[called]
+    before = accumulate((each.site_count for each in packed[:-1]), initial=0)
+    sites = np.concatenate([job.site_ranges() + n for job, n in zip(jobs, before, strict=True)])
     total, left_out = (
         np.diff(np.append(0, np.cumsum(each))[sites])[:, 0]
         for each in (weights, weights * ~(usable & (called >= classes.n)))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ import safetensors.numpy
 
 from sweepcore.errors import InputError, StorageError
 from sweepcore.files import PathLike, replacing
+from sweepcore.provenance import to_json
 from sweepcore.theta.moments import Classes
 from sweepcore.theta.networks import Weights
 
@@ -55,8 +57,9 @@ class NetworkName:
     def save(self, weights: Weights, record: Mapping[str, Any], folder: Path) -> Path:
         arrays = {name: np.ascontiguousarray(each) for name, each in weights.items()}
         header = {"name": self.file_name, "format_version": FORMAT_VERSION, **record}
+        header["checksum"] = _checksum(arrays)
         with replacing(folder / self.file_name) as scratch:
-            scratch.write_bytes(safetensors.numpy.save(arrays, {"sweepcore": json.dumps(header)}))
+            scratch.write_bytes(safetensors.numpy.save(arrays, {"sweepcore": to_json(header)}))
         return folder / self.file_name
 
     def load(self, folder: PathLike | None) -> Weights:
@@ -77,6 +80,8 @@ class NetworkName:
                 header = json.loads((file.metadata() or {})["sweepcore"])
                 weights: Weights = file.get_tensors()
             usable = (header["name"], header["format_version"]) == (path.name, FORMAT_VERSION)
+            # The first networks were saved without one.
+            usable &= header.get("checksum") in (None, _checksum(weights))
         except (safetensors.SafetensorError, LookupError, TypeError, ValueError):
             usable = False
         if not usable:
@@ -85,6 +90,14 @@ class NetworkName:
                 f"train it again with `{self.training_command}`"
             )
         return weights
+
+
+def _checksum(weights: Weights) -> int:
+    parts = (
+        f"{name}{weights[name].shape}".encode() + weights[name].tobytes()
+        for name in sorted(weights)
+    )
+    return zlib.crc32(b"".join(parts))
 
 
 class NoNetworkError(InputError):

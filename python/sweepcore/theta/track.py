@@ -11,12 +11,12 @@ from typing import Any, NamedTuple, Unpack, cast
 import polars as pl
 
 from sweepcore.errors import InputError
-from sweepcore.files import PathLike, check_output
-from sweepcore.inputs import Inputs, ReadOptions, Source, open_source
+from sweepcore.files import PathLike, check_output, followed, is_stream
+from sweepcore.inputs import Inputs, ReadOptions, open_source
 from sweepcore.provenance import provenance
-from sweepcore.statistics.genome_stats import window_layout
+from sweepcore.statistics.layout import Layout, whole_table
 from sweepcore.statistics.streaming import in_genome_order, locate, windowed
-from sweepcore.tables import write_table
+from sweepcore.tables import Provenance, check_table_path, write_table
 from sweepcore.theta.methods import Methods, ThetaOptions
 from sweepcore.theta.projection import Surveying
 from sweepcore.theta.windows import WindowEstimator, windows_at_once
@@ -51,8 +51,8 @@ def theta_track(
     The default method is `pi` if the data rejects a constant size, and otherwise `adaptive` for
     40 haplotypes and `watterson` for other numbers. `plot` names a .png, .svg or .pdf file.
     """
-    with _open_track(inputs, None, plot, options) as track:
-        return pl.concat(track.tables)
+    with _open_track(inputs, None, plot, options, in_memory=True) as track:
+        return whole_table(track.tables)
 
 
 def write_theta_track(
@@ -63,51 +63,60 @@ def write_theta_track(
     **options: Unpack[TrackOptions],
 ) -> None:
     """Stream the table of `theta_track` to a file, or to standard output."""
-    with _open_track(inputs, output, plot, options) as (tables, source, estimator):
-        write_table(
-            tables,
-            output,
-            provenance=lambda: provenance(
-                inputs=source.paths, reading=source.summary.to_dict(), samples=estimator.describe()
-            ),
-        )
+    with _open_track(inputs, output, plot, options, in_memory=plot is not None) as track:
+        write_table(track.tables, output, provenance=track.provenance)
 
 
 class _Track(NamedTuple):
     tables: Iterator[pl.DataFrame]
-    source: Source
-    estimator: WindowEstimator
+    provenance: Provenance
 
 
 @contextmanager
 def _open_track(
-    inputs: Inputs, output: PathLike | None, plot: PathLike | None, options: TrackOptions
+    inputs: Inputs,
+    output: PathLike | None,
+    plot: PathLike | None,
+    options: TrackOptions,
+    *,
+    in_memory: bool,
 ) -> Iterator[_Track]:
     reading: dict[str, Any] = dict(options)
-    size, step, snps, windows, method, population_size, threads = (
-        reading.pop(name, None)
-        for name in ("size", "step", "snps", "windows", "method", "population_size", "threads")
+    layout = Layout._make(reading.pop(name, None) for name in Layout._fields)
+    method, population_size, threads = (
+        reading.pop(name, None) for name in ("method", "population_size", "threads")
     )
     own = {name: reading.pop(name) for name in ThetaOptions.__optional_keys__ & reading.keys()}
     methods = Methods.parse("auto" if method is None else method, cast(ThetaOptions, own))
     if plot is not None and Path(plot).suffix.lower() not in _FIGURE_FORMATS:
         raise InputError(f"{plot}: a plot's name must end in .png, .svg or .pdf")
     with open_source(inputs, threads=threads, **reading) as source:
-        for path in (output, plot):
-            check_output(path, [*source.paths, windows, *reading.values()])
+        read = [*source.paths, layout.windows, *reading.values()]
+        check_table_path(output, read)
+        check_output(plot, read)
         estimator = WindowEstimator(
             methods, population_size, source.phased, source.polarised, threads
         )
         most = max((sample.haplotypes for sample in source.samples.values()), default=0)
-        new_cursor = partial(Surveying, window_layout(source, size, step, snps, windows))
+        new_cursor = partial(Surveying, layout.cursors(source, in_memory=in_memory))
         batches = windowed(source, new_cursor, windows_at_once=windows_at_once(most))
         # The empty batch gives a table without windows its columns.
         candidates = (
             estimator.candidates(pieces, locate(pieces, source)) for pieces in chain(batches, [[]])
         )
-        tables = _finished(in_genome_order(candidates, source), estimator)
+        tables = _finished(in_genome_order(candidates, source), estimator, output)
         kept: list[pl.DataFrame] = []
-        yield _Track(tables if plot is None else _keeping(tables, kept), source, estimator)
+        settings = layout._asdict() | own
+        settings |= {"method": methods.names, "population_size": population_size}
+        yield _Track(
+            tables if plot is None else _keeping(tables, kept),
+            lambda: provenance(
+                inputs=source.paths,
+                **settings,
+                reading=source.summary.to_dict(),
+                samples=estimator.describe(),
+            ),
+        )
     if plot is not None:
         from sweepcore.plots.style import save_figure
         from sweepcore.plots.theta import theta_figure
@@ -116,14 +125,16 @@ def _open_track(
 
 
 def _finished(
-    candidates: Iterable[pl.DataFrame], estimator: WindowEstimator
+    candidates: Iterable[pl.DataFrame], estimator: WindowEstimator, output: PathLike | None
 ) -> Iterator[pl.DataFrame]:
     if estimator.methods.names != ("auto",):
         yield from (estimator.finish(table, []) for table in candidates)
         estimator.conclude()
         return
     # The choice rests on all the data, which may come through a pipe, so the rows wait on disk.
-    with tempfile.TemporaryFile() as spool:
+    # The system's temporary folder may be memory.
+    folder = None if output is None or is_stream(output) else followed(output).parent
+    with tempfile.TemporaryFile(dir=folder) as spool:
         sizes = [spool.write(table.write_ipc(None).getbuffer()) for table in candidates]
         rejecting = estimator.conclude()
         spool.seek(0)

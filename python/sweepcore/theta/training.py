@@ -1,6 +1,5 @@
 """The `train-theta` job."""
 
-import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,14 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sweepcore._core import Cancel, __version__
-from sweepcore.errors import InputError, import_extra
-from sweepcore.files import PathLike
+from sweepcore._core import Cancel
+from sweepcore.arguments import check_number
+from sweepcore.errors import import_extra
+from sweepcore.files import PathLike, check_output
 from sweepcore.learning.learner import Resources
 from sweepcore.progress import log
+from sweepcore.provenance import provenance
 from sweepcore.theta import model_based
 from sweepcore.theta.accuracy import class_bounds, class_errors, class_of
-from sweepcore.theta.methods import NETWORKS, check_number, method_name
+from sweepcore.theta.methods import NETWORKS, method_name
 from sweepcore.theta.moments import Classes, Floats
 from sweepcore.theta.networks import SpectrumNet, Weights, excess_scale, spectrum_inputs
 from sweepcore.theta.reweighting import reweighted
@@ -23,8 +24,6 @@ from sweepcore.theta.simulations import HaplotypeLoci, Loci, SpectrumLoci, in_ba
 from sweepcore.theta.store import NetworkName, network_folder
 from sweepcore.threads import thread_count
 
-SAMPLE_SIZES = range(4, 5001)
-SIMULATIONS = range(10_000, 10_000_001)
 MAX_RHO = 10_000
 _SHARE_COMPARED = 0.2
 
@@ -54,31 +53,22 @@ def train_theta(
     method = method_name(method, NETWORKS)
     if simulations is None:
         simulations = 600_000 if rho is None else 200_000
-    for name, value, allowed in (
-        ("the number of haplotypes", sample_size, SAMPLE_SIZES),
-        ("simulations", simulations, SIMULATIONS),
-    ):
-        if value not in allowed:
-            raise InputError(f"{name} must be from {allowed[0]:,} to {allowed[-1]:,}, not {value}")
+    check_number("the number of haplotypes", sample_size, whole=True, least=4, most=5000)
+    check_number("simulations", simulations, least=10_000, most=10_000_000)
     check_number("seed", seed, whole=True)
-    check_number("rho", rho)
-    if rho is not None and rho > MAX_RHO:
-        raise InputError(f"rho must be at most {MAX_RHO:,}, not {rho:g}")
+    check_number("rho", rho, most=MAX_RHO)
     resources = Resources(threads=thread_count(threads), device="cpu")
     import_extra("torch", "torch")
     folder = network_folder(networks)
-    folder.mkdir(parents=True, exist_ok=True)
-    # A folder that cannot be written to should fail now, and not after the training.
-    tempfile.TemporaryFile(dir=folder).close()
-
     classes, count = Classes(int(sample_size), folded), int(simulations)
+    check_output(folder / NetworkName(method, classes, rho).file_name)
     if method == "haplotype":
         batches = in_batches(HaplotypeLoci(classes.n, rho), count, seed=seed, threads=threads)
         nets = {method: train_haplotype_net(_joined(batches), classes, seed, resources)}
     else:
         spectra = simulate_spectra(classes, rho, count, seed=seed, threads=threads)
         nets = train_spectrum_nets(spectra, classes, seed, resources, adaptive=method == "adaptive")
-    settings = {"sweepcore": __version__, "simulations": count, "seed": seed}
+    settings = provenance(simulations=count, seed=seed)
     for name, (weights, record) in nets.items():
         path = NetworkName(name, classes, rho).save(weights, settings | record, folder)
         log.info(f"Saved the {name} network as {path}.")

@@ -8,13 +8,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
+from sweepcore.arguments import check_number
 from sweepcore.errors import InputError
 from sweepcore.haplotypes import Haplotypes
 from sweepcore.statistics.in_memory import window_stats
 from sweepcore.statistics.jobs import Job
-from sweepcore.statistics.streaming import Piece
+from sweepcore.statistics.streaming import Piece, placed
 from sweepcore.theta.genome_check import GenomeCheck
-from sweepcore.theta.methods import Methods, ThetaOptions, check_number
+from sweepcore.theta.methods import Methods, ThetaOptions
 from sweepcore.theta.samples import SampleEstimator, of_population
 
 _VALUES_AT_ONCE = 2**22
@@ -91,19 +92,19 @@ class WindowEstimator:
     def candidates(self, pieces: Sequence[Piece], places: pl.DataFrame) -> pl.DataFrame:
         """`places` has a row for each window of the pieces."""
         groups = defaultdict(list)
-        edges = np.cumsum([0, *(len(piece.job.windows) for piece in pieces)])
-        for piece, first, last in zip(pieces, edges, edges[1:], strict=False):
-            groups[piece.population, piece.job.haplotypes.shape[1]].append((piece, first, last))
+        for index, piece in enumerate(pieces):
+            groups[piece.population, piece.job.haplotypes.shape[1]].append(index)
+        owners, *_ = placed(pieces)
         tables = [pl.DataFrame(schema=_CANDIDATES)]
         for (population, count), group in groups.items():
-            jobs = [piece.job for piece, *_ in group]
+            jobs = [pieces[index].job for index in group]
             if (population, count) not in self._samples:
                 sample = SampleEstimator(self.methods, jobs, self._folded, self._threads)
                 self._samples[population, count] = sample
-            rows = np.concatenate([np.arange(first, last) for _, first, last in group])
+            rows = np.flatnonzero(np.isin(owners, group))
             tables += self._samples[population, count].estimate(jobs, rows)
             check = self._checks.setdefault(population, GenomeCheck(count))
-            check.add_windows([piece for piece, *_ in group], self._threads)
+            check.add_windows([pieces[index] for index in group], self._threads)
         table = pl.concat(tables, how="diagonal").sort("row", maintain_order=True)
         return places[table["row"]].hstack(table.drop("row"))
 

@@ -55,19 +55,16 @@ impl Builder {
     /// Every site must lie in `span`. Sites on bases that are not `accessible` are left out;
     /// `None` makes the whole span accessible.
     pub fn finish(
-        mut self,
+        self,
         span: Range<f64>,
         accessible: Option<&Intervals>,
     ) -> Result<Haplotypes, Error> {
         check_forwards(&span)?;
         self.check_positions(&span)?;
         self.check_rows()?;
-        if self.missing.iter().all(|&word| word == 0) {
-            self.missing = Vec::new();
-        }
         let whole = Haplotypes::from_checked(self, span.clone(), span.into());
         Ok(match accessible {
-            Some(accessible) => whole.restrict(accessible),
+            Some(accessible) => whole.into_restricted(accessible),
             None => whole,
         })
     }
@@ -105,10 +102,8 @@ impl Builder {
                     .all(|row| row[words - 1] & padding == 0)
         };
         let disjoint = || {
-            self.alleles
-                .iter()
-                .zip(&self.missing)
-                .all(|(one, gap)| one & gap == 0)
+            let pairs = self.alleles.iter().zip(&self.missing);
+            pairs.fold(0, |both, (one, gap)| both | one & gap) == 0
         };
         if !well_formed(&self.alleles) {
             Err(Error::Shape("alleles"))
@@ -158,6 +153,23 @@ mod tests {
         ));
         assert_eq!(build(&[(1.0, 8, 0)]), Err(Error::Shape("alleles")));
         assert_eq!(build(&[(1.0, 1, 1)]), Err(Error::Shape("missing calls")));
+    }
+
+    #[test]
+    fn searching_in_step_finds_the_same_sites() {
+        let sites = [1.0, 2.0, 2.0, 2.0, 4.0, 7.0, 7.0, 9.0].map(|position| (position, 1, 0));
+        let edges = || (0..11).map(f64::from);
+        let windows: Vec<_> = edges()
+            .flat_map(|start| edges().map(move |end| start..end))
+            .collect();
+        for count in 0..=sites.len() {
+            let haplotypes = build(&sites[..count]).unwrap();
+            let one_by_one: Vec<_> = windows
+                .iter()
+                .map(|each| haplotypes.sites_in(each))
+                .collect();
+            assert_eq!(haplotypes.sites_in_each(&windows), one_by_one);
+        }
     }
 
     #[test]

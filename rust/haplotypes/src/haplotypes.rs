@@ -1,3 +1,4 @@
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use crate::{Builder, Error, Intervals, Samples, Site};
@@ -18,7 +19,14 @@ pub struct Haplotypes {
 }
 
 impl Haplotypes {
-    pub(crate) fn from_checked(sites: Builder, span: Range<f64>, accessible: Intervals) -> Self {
+    pub(crate) fn from_checked(
+        mut sites: Builder,
+        span: Range<f64>,
+        accessible: Intervals,
+    ) -> Self {
+        if sites.missing.iter().all(|&word| word == 0) {
+            sites.missing = Vec::new();
+        }
         let Builder {
             samples,
             positions,
@@ -96,6 +104,29 @@ impl Haplotypes {
         first..first + self.positions[first..].partition_point(|&position| position < window.end)
     }
 
+    /// [`Self::sites_in`] for many windows. The searches advance in step, so that their waits for
+    /// memory overlap.
+    pub fn sites_in_each(&self, windows: &[Range<f64>]) -> Vec<Range<usize>> {
+        let mut found = vec![0..0; windows.len()];
+        for (found, windows) in found.chunks_mut(64).zip(windows.chunks(64)) {
+            let mut candidates = self.positions.len() + 1;
+            while candidates > 1 {
+                let half = candidates / 2;
+                let step = |site: usize, edge: f64| {
+                    select_unpredictable(self.positions[site + half - 1] < edge, site + half, site)
+                };
+                for (sites, window) in found.iter_mut().zip(windows) {
+                    *sites = step(sites.start, window.start)..step(sites.end, window.end);
+                }
+                candidates -= half;
+            }
+            for sites in found {
+                sites.end = sites.end.max(sites.start);
+            }
+        }
+        found
+    }
+
     /// A copy of the part that lies in a window, in the same coordinates.
     pub fn slice(&self, window: Range<f64>) -> Self {
         let start = window.start.max(self.span.start).min(self.span.end);
@@ -111,10 +142,34 @@ impl Haplotypes {
         self.copy(self.span(), self.accessible.intersection(accessible))
     }
 
+    /// The same calls, taken as those of other individuals with as many haplotypes.
+    pub fn regroup(&self, samples: Samples) -> Result<Self, Error> {
+        if samples.haplotypes() == self.samples.haplotypes() {
+            Ok(Self {
+                samples,
+                ..self.clone()
+            })
+        } else {
+            Err(Error::Shape("alleles"))
+        }
+    }
+
+    /// [`Self::restrict`], without a copy if every site stays.
+    pub(crate) fn into_restricted(self, accessible: &Intervals) -> Self {
+        let accessible = self.accessible.intersection(accessible);
+        let kept = self.sites_in_each(accessible.ranges());
+        if kept.iter().map(Range::len).sum::<usize>() == self.site_count() {
+            Self { accessible, ..self }
+        } else {
+            self.copy(self.span(), accessible)
+        }
+    }
+
     fn copy(&self, span: Range<f64>, accessible: Intervals) -> Self {
-        let mut sites = Builder::new(self.samples.clone());
-        for range in accessible.ranges() {
-            self.append_to(&mut sites, self.sites_in(range));
+        let kept = self.sites_in_each(accessible.ranges());
+        let mut sites = self.room_for(kept.iter().map(Range::len).sum());
+        for indices in kept {
+            self.append_to(&mut sites, indices);
         }
         Self::from_checked(sites, span, accessible)
     }
@@ -126,10 +181,7 @@ impl Haplotypes {
         if !parts.windows(2).all(|pair| follows(pair[0], pair[1])) {
             return Err(Error::Join);
         }
-        let mut sites = Builder::new(first.samples.clone());
-        sites
-            .alleles
-            .reserve_exact(parts.iter().map(|part| part.alleles.len()).sum());
+        let mut sites = first.room_for(parts.iter().map(|part| part.site_count()).sum());
         let mut accessible = Intervals::default();
         for part in parts {
             part.append_to(&mut sites, 0..part.site_count());
@@ -144,18 +196,32 @@ impl Haplotypes {
         ))
     }
 
+    fn room_for(&self, count: usize) -> Builder {
+        let mut sites = Builder::new(self.samples.clone());
+        sites.positions.reserve_exact(count);
+        sites.polarised.reserve_exact(count);
+        sites
+            .alleles
+            .reserve_exact(count * self.samples.words_per_site());
+        sites
+    }
+
     fn append_to(&self, sites: &mut Builder, indices: Range<usize>) {
-        if self.missing.is_empty() && sites.missing.is_empty() {
-            let words = self.samples.words_per_site();
+        let words = self.samples.words_per_site();
+        let rows = indices.start * words..indices.end * words;
+        if let Some(missing) = self.missing() {
             sites
-                .alleles
-                .extend_from_slice(&self.alleles[indices.start * words..indices.end * words]);
-            sites
-                .positions
-                .extend_from_slice(&self.positions[indices.clone()]);
-            sites.polarised.extend_from_slice(&self.polarised[indices]);
-        } else {
-            indices.for_each(|index| sites.push(self.site(index)));
+                .missing
+                .reserve_exact(sites.alleles.capacity().saturating_sub(sites.missing.len()));
+            sites.missing.resize(sites.alleles.len(), 0);
+            sites.missing.extend_from_slice(&missing[rows.clone()]);
+        } else if !sites.missing.is_empty() {
+            sites.missing.resize(sites.alleles.len() + rows.len(), 0);
         }
+        sites.alleles.extend_from_slice(&self.alleles[rows]);
+        sites
+            .positions
+            .extend_from_slice(&self.positions[indices.clone()]);
+        sites.polarised.extend_from_slice(&self.polarised[indices]);
     }
 }

@@ -8,7 +8,7 @@ mod haplotypes;
 mod intervals;
 pub mod pack;
 mod samples;
-mod vectorised;
+pub mod simd;
 
 pub use builder::{Builder, Site};
 pub use cancel::{Cancel, Cancelled};

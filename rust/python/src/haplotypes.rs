@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use numpy::{Element, IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1, ToPyArray};
+use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray1, ToPyArray};
 use pyo3::prelude::*;
-use sweepcore_haplotypes::{Builder, Haplotypes, Intervals, Samples, bits, pack};
+use sweepcore_haplotypes::pack::{Coding, PackedCalls, pack};
+use sweepcore_haplotypes::{Builder, Haplotypes, Intervals, Samples, bits};
 
 use crate::errors::input_error;
 
@@ -37,11 +38,33 @@ impl Packed {
         span: (f64, f64),
         accessible: Option<PyReadonlyArray1<f64>>,
     ) -> PyResult<Self> {
+        let mut rows = Rows(PackedCalls {
+            alleles: alleles.to_vec()?,
+            missing: missing.to_vec()?,
+        });
+        Self::from_rows(
+            py, ploidy, phased, positions, &mut rows, polarised, span, accessible,
+        )
+    }
+
+    /// Leaves `rows` empty.
+    #[staticmethod]
+    #[expect(clippy::too_many_arguments, reason = "one for each stored array")]
+    fn from_rows(
+        py: Python<'_>,
+        ploidy: PyReadonlyArray1<u8>,
+        phased: bool,
+        positions: PyReadonlyArray1<f64>,
+        rows: &mut Rows,
+        polarised: PyReadonlyArray1<bool>,
+        span: (f64, f64),
+        accessible: Option<PyReadonlyArray1<f64>>,
+    ) -> PyResult<Self> {
         let builder = Builder {
             samples: Samples::new(ploidy.as_slice()?, phased).map_err(input_error)?,
             positions: positions.to_vec()?,
-            alleles: alleles.to_vec()?,
-            missing: missing.to_vec()?,
+            alleles: std::mem::take(&mut rows.0.alleles),
+            missing: std::mem::take(&mut rows.0.missing),
             polarised: polarised.to_vec()?,
         };
         let accessible = accessible.as_ref().map(ranges).transpose()?;
@@ -70,6 +93,18 @@ impl Packed {
     fn restrict(&self, py: Python<'_>, accessible: PyReadonlyArray1<f64>) -> PyResult<Self> {
         let accessible = Intervals::new(ranges(&accessible)?).map_err(input_error)?;
         Ok(Self(py.detach(|| self.0.restrict(&accessible))))
+    }
+
+    fn regroup(
+        &self,
+        py: Python<'_>,
+        ploidy: PyReadonlyArray1<u8>,
+        phased: bool,
+    ) -> PyResult<Self> {
+        let samples = Samples::new(ploidy.as_slice()?, phased);
+        py.detach(|| self.0.regroup(samples?))
+            .map(Self)
+            .map_err(input_error)
     }
 
     #[getter]
@@ -129,37 +164,43 @@ impl Packed {
     }
 }
 
-type Rows<'py> = Bound<'py, PyArray1<u64>>;
+/// The alleles and missing calls of a matrix, which [`Packed::from_rows`] takes without a copy.
+#[pyclass(module = "sweepcore._core")]
+pub struct Rows(PackedCalls);
 
-/// Packs a flat integer matrix with rows of `columns` into alleles and missing calls, or gives
-/// `None` if a call is above 1. `transposed` says that its rows are haplotypes, not sites.
+/// Packs a flat matrix with rows of `columns`, or gives `None` if a call is above 1. It is a view
+/// as signed integers of an array whose dtype has this `kind`. `transposed` says that its rows
+/// are haplotypes, not sites.
 #[pyfunction]
 #[pyo3(name = "pack")]
-pub fn pack_matrix<'py>(
-    calls: &Bound<'py, PyAny>,
+pub fn pack_matrix(
+    calls: &Bound<'_, PyAny>,
+    kind: char,
     columns: usize,
     transposed: bool,
-) -> PyResult<Option<(Rows<'py>, Rows<'py>)>> {
+) -> PyResult<Option<Rows>> {
     let py = calls.py();
+    let coding = match kind {
+        'b' => Coding::Boolean,
+        'u' => Coding::Unsigned,
+        _ => Coding::Signed,
+    };
     macro_rules! pack_as {
         ($first:ty $(, $other:ty)*) => {
             if let Ok(array) = calls.extract::<PyReadonlyArray1<$first>>() {
                 let calls = array.as_slice()?;
-                py.detach(|| pack::pack(calls, columns))
+                py.detach(|| pack(calls, columns, coding))
             } else {
                 pack_as!($($other),*)
             }
         };
         () => { return Err(input_error("the calls must be a flat array of integers")) };
     }
-    let by_site = |rows: Vec<u64>| {
-        let rows = if transposed {
-            py.detach(|| bits::transpose(&rows, columns))
-        } else {
-            rows
-        };
-        rows.into_pyarray(py)
-    };
-    let packed = pack_as!(i8, u8, i16, u16, i32, u32, i64, u64);
-    Ok(packed.map(|packed| (by_site(packed.alleles), by_site(packed.missing))))
+    let mut packed = pack_as!(i8, i16, i32, i64);
+    if transposed && let Some(PackedCalls { alleles, missing }) = &mut packed {
+        for rows in [alleles, missing] {
+            *rows = py.detach(|| bits::transpose(rows, columns));
+        }
+    }
+    Ok(packed.map(Rows))
 }

@@ -13,7 +13,9 @@ use pyo3::prelude::*;
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add("SIMD_LEVEL", sweepcore_haplotypes::simd::level_name())?;
     module.add_class::<haplotypes::Packed>()?;
+    module.add_class::<haplotypes::Rows>()?;
     module.add_class::<runtime::PyCancel>()?;
     module.add_function(wrap_pyfunction!(haplotypes::pack_matrix, module)?)?;
     add_submodule(module, "stats", stats::register)?;

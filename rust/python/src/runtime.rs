@@ -2,7 +2,7 @@
 
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
@@ -49,9 +49,7 @@ pub fn run<T: Send>(
                 match receiver.recv_timeout(SIGNAL_POLL) {
                     Ok(result) => return Ok(result),
                     Err(RecvTimeoutError::Timeout) => {
-                        #[expect(clippy::redundant_closure_for_method_calls, reason = "lifetimes")]
-                        Python::attach(|py| py.check_signals())
-                            .inspect_err(|_| cancel.request())?;
+                        check_signals().inspect_err(|_| cancel.request())?;
                     }
                     // The scope goes on to raise the worker's panic in place of this error.
                     Err(RecvTimeoutError::Disconnected) => {
@@ -61,6 +59,33 @@ pub fn run<T: Send>(
             }
         })
     })
+}
+
+/// Like [`run`], but on this thread and outside any pool, which spares the waking of another.
+pub fn run_here<T: Send>(py: Python<'_>, work: impl FnOnce(&Cancel) -> T + Send) -> PyResult<T> {
+    // When signals were last looked for, or the exception that one raised.
+    let watch = Arc::new(Mutex::new(PyResult::Ok(Instant::now())));
+    let shared = watch.clone();
+    let cancel = Cancel::asking(move || {
+        let mut watch = shared.lock().unwrap_or_else(PoisonError::into_inner);
+        if watch
+            .as_ref()
+            .is_ok_and(|last| last.elapsed() >= SIGNAL_POLL)
+        {
+            *watch = check_signals().map(|()| Instant::now());
+        }
+        watch.is_err()
+    });
+    let result = py.detach(|| work(&cancel));
+    match &*watch.lock().unwrap_or_else(PoisonError::into_inner) {
+        Ok(_) => Ok(result),
+        Err(error) => Err(error.clone_ref(py)),
+    }
+}
+
+#[expect(clippy::redundant_closure_for_method_calls, reason = "lifetimes")]
+fn check_signals() -> PyResult<()> {
+    Python::attach(|py| py.check_signals())
 }
 
 /// Each caller gets a pool to itself, so that Python threads do not queue behind each other.

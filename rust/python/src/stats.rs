@@ -7,7 +7,7 @@
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use sweepcore_haplotypes::{Cancel, Cancelled};
-use sweepcore_stats::{Job, Lineages, Spectrum, Statistic};
+use sweepcore_stats::{Job, Spectrum, Statistic};
 
 use crate::errors::{CancelledError, input_error};
 use crate::haplotypes::{Packed, ranges};
@@ -29,6 +29,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(filled, module)?)?;
     module.add_function(wrap_pyfunction!(log_spectra, module)?)?;
     module.add_function(wrap_pyfunction!(lineages, module)?)?;
+    module.add_function(wrap_pyfunction!(snp_before, module)?)?;
     module.add_function(wrap_pyfunction!(spectra, module)?)?;
     module.add_function(wrap_pyfunction!(window_stats, module)?)
 }
@@ -95,33 +96,37 @@ fn log_spectra<'py>(
     })
 }
 
-/// The fields of [`Lineages`] at each centre, flattened in their order.
 #[pyfunction]
 fn lineages<'py>(
     py: Python<'py>,
-    packed: &Packed,
-    centers: Vec<f64>,
+    loci: Vec<(Bound<'py, Packed>, Vec<f64>)>,
     reach: f64,
+    threads: usize,
 ) -> PyResult<Array<'py, f64>> {
-    let values = py.detach(|| {
-        let mut values = Vec::new();
-        for center in centers {
-            let found = Lineages::at(&packed.0, center, reach, &Cancel::default())?;
-            values.extend(found.tracts.as_flattened().as_flattened());
-            values.extend(found.escapes.as_flattened().as_flattened());
-            values.extend(found.moments.as_flattened());
-            values.extend(found.splits.as_flattened().as_flattened());
-            values.extend(found.split_distances.as_flattened());
-        }
-        Ok(values)
-    });
-    to_array(py, values)
+    let centers: Vec<_> = (loci.iter())
+        .flat_map(|(packed, centers)| centers.iter().map(|&center| (&packed.get().0, center)))
+        .collect();
+    let threads = if centers.len() > 1 { threads } else { 1 };
+    let values = run(py, threads, |cancel| {
+        sweepcore_stats::lineage_summaries(&centers, reach, cancel)
+    })?;
+    Ok(values.into_pyarray(py))
 }
 
 #[pyfunction]
-fn filled(py: Python<'_>, packed: &Packed) -> PyResult<Packed> {
-    let complete = py.detach(|| sweepcore_stats::filled(&packed.0, &Cancel::default()));
-    Ok(Packed(complete.map_err(|_| CancelledError::new_err(()))?))
+fn filled(py: Python<'_>, packed: &Packed, threads: usize) -> PyResult<Packed> {
+    run(py, threads, |cancel| {
+        sweepcore_stats::filled(&packed.0, cancel)
+    })
+    .map(Packed)
+}
+
+/// The position of the `count`-th SNP before `position`, if there are so many.
+#[pyfunction]
+fn snp_before(packed: &Packed, position: f64, count: usize) -> Option<f64> {
+    let sites = packed.0.sites_in(&(f64::NEG_INFINITY..position));
+    let site = sweepcore_stats::snps_in(&packed.0, sites).nth_back(count.checked_sub(1)?)?;
+    Some(packed.0.positions()[site])
 }
 
 #[pyfunction]
@@ -130,7 +135,7 @@ fn allele_counts<'py>(py: Python<'py>, packed: &Packed) -> (Array<'py, u32>, Arr
     (counts.ones.into_pyarray(py), counts.called.into_pyarray(py))
 }
 
-/// A job of about a millisecond stays on this thread, since waking another would be much of it.
+/// A job of under a millisecond stays on this thread, since waking another would be much of it.
 fn over_windows<'py>(
     py: Python<'py>,
     jobs: &[PyJob<'py>],
@@ -160,16 +165,22 @@ fn over_windows<'py>(
             + job.windows.len() * job.haplotypes.samples().haplotypes() / 2
     };
     let complete = jobs.iter().all(|job| job.haplotypes.missing().is_none());
-    let values = if linear && complete && jobs.iter().map(words).sum::<usize>() < BRIEF_WORDS {
-        py.detach(|| work(&jobs, &Cancel::default()))
-    } else {
-        runtime::run(py, threads, |cancel| work(&jobs, cancel))?
-    };
-    to_array(py, values)
+    let brief = linear && complete && jobs.iter().map(words).sum::<usize>() < BRIEF_WORDS;
+    let values = run(py, if brief { 1 } else { threads }, |cancel| {
+        work(&jobs, cancel)
+    })?;
+    Ok(values.into_pyarray(py))
 }
 
-fn to_array(py: Python<'_>, values: Result<Vec<f64>, Cancelled>) -> PyResult<Array<'_, f64>> {
-    Ok(values
-        .map_err(|_| CancelledError::new_err(()))?
-        .into_pyarray(py))
+fn run<T: Send>(
+    py: Python<'_>,
+    threads: usize,
+    work: impl FnOnce(&Cancel) -> Result<T, Cancelled> + Send,
+) -> PyResult<T> {
+    let result = if threads == 1 {
+        runtime::run_here(py, work)
+    } else {
+        runtime::run(py, threads, work)
+    };
+    result?.map_err(|_| CancelledError::new_err(()))
 }

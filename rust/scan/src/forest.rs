@@ -78,8 +78,8 @@ impl Forest {
     }
 }
 
-vectorised! {
-    fn score(forest: &Forest, rows: &[f32]) -> Vec<f64> {
+fn score(forest: &Forest, rows: &[f32]) -> Vec<f64> {
+    vectorised!({
         let mut scores = Vec::with_capacity(rows.len() / forest.inputs * forest.outputs);
         let mut columns = vec![[0.0; BLOCK]; forest.inputs];
         let mut sums = vec![[0.0; BLOCK]; forest.outputs];
@@ -102,7 +102,7 @@ vectorised! {
             }
         }
         scores
-    }
+    })
 }
 
 impl Tree {

@@ -79,14 +79,21 @@ impl Pyramid {
     }
 }
 
-vectorised! {
-    fn encode(pyramid: &Pyramid, values: &[f32], signs: &[f32]) -> Vec<f32> {
+fn encode(pyramid: &Pyramid, values: &[f32], signs: &[f32]) -> Vec<f32> {
+    vectorised!({
         let (levels, columns) = (&pyramid.levels, signs.len());
-        let peaking: Vec<_> = (0..columns).filter(|&column| signs[column] != 0.0).collect();
+        let peaking: Vec<_> = (0..columns)
+            .filter(|&column| signs[column] != 0.0)
+            .collect();
         let tracks: Vec<_> = values.chunks_exact(columns).map(padded).collect();
         let mut leads = Vec::with_capacity(tracks.len());
         for level in levels {
-            add_leads(&tracks[level.windows.clone()], padded(signs), level.rivals, &mut leads);
+            add_leads(
+                &tracks[level.windows.clone()],
+                padded(signs),
+                level.rivals,
+                &mut leads,
+            );
         }
         let width = levels.len() * (columns * (1 + 2 * OFFSETS.len()) + peaking.len());
         let mut rows = Vec::with_capacity(pyramid.centers.len() * width + LANES);
@@ -101,18 +108,31 @@ vectorised! {
                     let left = zip(level.read(&tracks, center - offset), middle, |a, b| a - b);
                     let right = zip(level.read(&tracks, center + offset), middle, |a, b| a - b);
                     let difference = zip(left, right, |a, b| a - b);
-                    leaning = zip(leaning, difference, |sum, x| sum + if x.is_nan() { 0.0 } else { x });
+                    leaning = zip(leaning, difference, |sum, x| {
+                        sum + if x.is_nan() { 0.0 } else { x }
+                    });
                     // The mean passes over a masked side.
-                    sides.push([zip(left, right, |a, b| (a.min(b) + a.max(b)) * 0.5), difference]);
+                    sides.push([
+                        zip(left, right, |a, b| (a.min(b) + a.max(b)) * 0.5),
+                        difference,
+                    ]);
                 }
             }
             // Differences get their sign from the side on which the statistics sum higher.
-            let sign = if leaning.iter().sum::<f32>() < 0.0 { -1.0 } else { 1.0 };
+            let sign = if leaning.iter().sum::<f32>() < 0.0 {
+                -1.0
+            } else {
+                1.0
+            };
             for [mean, _] in &sides {
                 push(&mut rows, mean, columns);
             }
             for [_, difference] in &sides {
-                push(&mut rows, &zip(*difference, [sign; LANES], |a, b| a * b), columns);
+                push(
+                    &mut rows,
+                    &zip(*difference, [sign; LANES], |a, b| a * b),
+                    columns,
+                );
             }
             for level in levels {
                 let lead = level.read(&leads, center);
@@ -120,7 +140,7 @@ vectorised! {
             }
         }
         rows
-    }
+    })
 }
 
 impl Level {

@@ -1,338 +1,261 @@
 //! Groups the units that are identical over a window.
 //!
-//! Prefix hashes over blocks of 64 sites propose the groups, and a comparison of the calls
-//! themselves confirms each member. A hash collision therefore costs time and never changes a
-//! result, so 32 bits are enough.
+//! Hashes propose the groups, and a comparison of the calls themselves confirms each member. A
+//! hash collision therefore costs time and never changes a result, so 32 bits are enough.
 
 use std::ops::Range;
 
-use sweepcore_haplotypes::{bits, vectorised};
+use fearless_simd::prelude::*;
+use sweepcore_haplotypes::vectorised;
 
+use crate::blocks::Blocks;
 use crate::genotypes::Genotypes;
 
-/// What the haplotype statistics need to know of the groups' frequencies.
-#[derive(Clone, Default)]
-pub struct Classes {
+/// The groups of one window.
+#[derive(Default)]
+pub struct Classes<'a> {
+    units: usize,
     pub distinct: f64,
     /// The three highest frequencies, highest first.
     pub top: [f64; 3],
     pub homozygosity: f64,
     pub homozygosity_of_rest: f64,
-    /// The size of each group of two or more, if they were asked for.
-    pub sizes: Vec<u32>,
+    /// The size of each group of two or more.
+    sizes: &'a [u32],
 }
 
-vectorised! {
-    pub fn classes_of(genotypes: &Genotypes, windows: &[Range<usize>], with_sizes: bool) -> Vec<Classes> {
-        let blocks = Blocks::new(genotypes);
-        let mut sorter = Sorter::new(genotypes.shape.units);
-        let mut classes = Vec::with_capacity(windows.len());
-        for sites in windows {
-            let mut window = sorter.classes(&blocks, sites);
-            if with_sizes {
-                window.sizes = sorter.following.iter().filter(|&&count| count > 0).map(|count| count + 1).collect();
-            }
-            classes.push(window);
-        }
-        classes
-    }
-}
-
-/// The calls turned on their side: a line holds, for each unit, one plane of 64 sites.
-struct Blocks {
-    planes: usize,
-    /// The length of a line: the units, rounded up to whole vectors.
-    width: usize,
-    lines: Vec<u64>,
-    /// For each block and unit, the sum of the hashes of all earlier blocks.
-    hashes_before: Vec<u32>,
-}
-
-impl Blocks {
+impl<'a> Classes<'a> {
     #[inline(always)]
-    fn new(genotypes: &Genotypes) -> Self {
-        let shape = genotypes.shape;
-        let (words, width) = (shape.words_per_site(), shape.units.next_multiple_of(16));
-        let count = genotypes.rows.len().div_ceil(64 * words);
-        let mut lines = Vec::with_capacity(count * shape.planes * width + 64);
-        let mut hashes_before = Vec::with_capacity((count + 1) * width);
-        let mut running = vec![0; width];
-        hashes_before.extend_from_slice(&running);
-        for rows in genotypes.rows.chunks(64 * words) {
-            for plane in 0..shape.planes {
-                let start = lines.len();
-                for word in plane * shape.words_per_plane..(plane + 1) * shape.words_per_plane {
-                    lines.extend_from_slice(&bits::transpose_tile(rows, words, word));
-                }
-                lines.truncate(start + width);
-                add_hashes(&mut running, &lines[start..], start, u64::MAX);
-            }
-            hashes_before.extend_from_slice(&running);
+    fn new(units: usize, sizes: &'a [u32]) -> Self {
+        let (mut grouped, mut squares, mut top) = (0, 0, [1; 3]);
+        for &size in sizes {
+            grouped += size as usize;
+            squares += u64::from(size) * u64::from(size);
+            let second = top[0].min(size);
+            top = [
+                top[0].max(size),
+                top[1].max(second),
+                top[2].max(top[1].min(second)),
+            ];
         }
-        Self {
-            planes: shape.planes,
-            width,
-            lines,
-            hashes_before,
-        }
-    }
-
-    /// Where each line of a block starts.
-    #[inline(always)]
-    fn line_starts(&self, block: usize) -> impl Iterator<Item = usize> {
-        (block * self.planes..(block + 1) * self.planes).map(|line| line * self.width)
-    }
-
-    #[inline(always)]
-    fn hash(&self, sites: &Range<usize>, hashes: &mut [u32]) {
-        let (first, last) = (sites.start / 64, (sites.end - 1) / 64);
-        let before = |block: usize| &self.hashes_before[block * self.width..][..self.width];
-        for ((hash, to), from) in hashes
-            .iter_mut()
-            .zip(before(last))
-            .zip(before(last.min(first + 1)))
-        {
-            *hash = to.wrapping_sub(*from);
-        }
-        for &block in &[first, last][usize::from(first == last)..] {
-            for start in self.line_starts(block) {
-                add_hashes(
-                    hashes,
-                    &self.lines[start..][..self.width],
-                    start,
-                    mask(sites, block),
-                );
-            }
-        }
-    }
-
-    /// Sets bits in `differences` for each pair of units that differ anywhere in the window.
-    /// Kept out of the vectorised caller, where it would compile to slower gather instructions.
-    #[inline(never)]
-    fn compare(&self, sites: &Range<usize>, pairs: &[[u32; 2]], differences: &mut [u64]) {
-        let (mut block, end) = (sites.start / 64, sites.end.div_ceil(64));
-        while block < end {
-            block += match end - block {
-                1 => self.compare_blocks::<1>(block, sites, pairs, differences),
-                2 => self.compare_blocks::<2>(block, sites, pairs, differences),
-                3 => self.compare_blocks::<3>(block, sites, pairs, differences),
-                _ => self.compare_blocks::<4>(block, sites, pairs, differences),
-            };
-        }
-    }
-
-    /// Taking several blocks in one pass spreads the cost of fetching each pair.
-    #[inline(always)]
-    fn compare_blocks<const COUNT: usize>(
-        &self,
-        first: usize,
-        sites: &Range<usize>,
-        pairs: &[[u32; 2]],
-        differences: &mut [u64],
-    ) -> usize {
-        let masks: [u64; COUNT] = std::array::from_fn(|index| mask(sites, first + index));
-        for start in self.line_starts(first) {
-            let lines: [&[u64]; COUNT] = std::array::from_fn(|index| {
-                &self.lines[start + index * self.planes * self.width..][..self.width]
-            });
-            for (difference, &[unit, other]) in differences.iter_mut().zip(pairs) {
-                let differs = |(line, mask): (&&[u64], u64)| {
-                    (line[unit as usize] ^ line[other as usize]) & mask
-                };
-                *difference |= lines
-                    .iter()
-                    .zip(masks)
-                    .map(differs)
-                    .fold(0, |all, one| all | one);
-            }
-        }
-        COUNT
-    }
-}
-
-/// The bits of a block that lie in a window which touches it.
-#[inline(always)]
-fn mask(sites: &Range<usize>, block: usize) -> u64 {
-    (u64::MAX << sites.start.saturating_sub(block * 64))
-        & (u64::MAX >> ((block + 1) * 64).saturating_sub(sites.end))
-}
-
-/// The NH hash, which takes one 32-bit multiplication for each word.
-#[inline(always)]
-fn add_hashes(hashes: &mut [u32], line: &[u64], seed: usize, mask: u64) {
-    let key = (seed as u64 + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    let key = (key ^ key >> 31).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-    for (hash, word) in hashes.iter_mut().zip(line) {
-        let keyed = (word & mask) ^ key;
-        let product = (keyed & 0xFFFF_FFFF) * (keyed >> 32);
-        *hash = hash.wrapping_add((product >> 32 ^ product) as u32);
-    }
-}
-
-/// Scratch space, reused from window to window.
-struct Sorter {
-    units: usize,
-    hashes: Vec<u32>,
-    /// Units not yet in a group, each as its hash above its index.
-    unsorted: Vec<u64>,
-    displaced: Vec<u64>,
-    /// A sparse table with no probing: the last unit written to a slot leads it.
-    leaders: Vec<u64>,
-    /// Units that have the hash of their slot's leader, each with that leader.
-    followers: Vec<[u32; 2]>,
-    differences: Vec<u64>,
-    /// For each unit, how many others are known to equal it and follow it.
-    following: Vec<u32>,
-}
-
-impl Sorter {
-    fn new(units: usize) -> Self {
-        let width = units.next_multiple_of(16);
-        Self {
-            units,
-            hashes: vec![0; width],
-            unsorted: Vec::new(),
-            displaced: Vec::new(),
-            leaders: vec![0; (units * 8).next_power_of_two()],
-            followers: Vec::new(),
-            differences: Vec::new(),
-            following: vec![0; width],
-        }
-    }
-
-    #[inline(always)]
-    fn classes(&mut self, blocks: &Blocks, sites: &Range<usize>) -> Classes {
-        self.following.fill(0);
-        if sites.is_empty() {
-            self.following[0] = self.units as u32 - 1;
-        } else {
-            blocks.hash(sites, &mut self.hashes);
-            self.unsorted.resize(self.units, 0);
-            for (unit, (key, &hash)) in self.unsorted.iter_mut().zip(&self.hashes).enumerate() {
-                *key = u64::from(hash) << 32 | unit as u64;
-            }
-        }
-        // Each round settles at least the leaders; the rest try again in other slots.
-        let mut multiplier = 0x9E37_79B1_u32;
-        while !self.unsorted.is_empty() {
-            self.propose(multiplier);
-            self.confirm(blocks, sites);
-            std::mem::swap(&mut self.unsorted, &mut self.displaced);
-            multiplier = multiplier.wrapping_mul(0x85EB_CA6B);
-        }
-        summarise(self.units, &self.following)
-    }
-
-    #[inline(never)]
-    fn propose(&mut self, multiplier: u32) {
-        let leaders = &mut self.leaders[..];
-        let shift = 32 - leaders.len().ilog2();
-        let slot = |key: u64| (((key >> 32) as u32).wrapping_mul(multiplier) >> shift) as usize;
-        for &key in &self.unsorted {
-            leaders[slot(key)] = key;
-        }
-        self.followers.clear();
-        self.displaced.clear();
-        for keys in self.unsorted.chunks(64) {
-            // Collecting the outcomes as bits avoids a branch that cannot be predicted.
-            let led = keys.iter().rev().fold(0, |led, &key| {
-                2 * led + u64::from(leaders[slot(key)] != key)
-            });
-            for key in bits::ones_in_word(led).map(|index| keys[index]) {
-                let leader = leaders[slot(key)];
-                if leader >> 32 == key >> 32 {
-                    self.followers.push([key as u32, leader as u32]);
-                } else {
-                    self.displaced.push(key);
-                }
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn confirm(&mut self, blocks: &Blocks, sites: &Range<usize>) {
-        if self.followers.is_empty() {
-            return;
-        }
-        self.differences.clear();
-        self.differences.resize(self.followers.len(), 0);
-        blocks.compare(sites, &self.followers, &mut self.differences);
-        let following = &mut self.following[..];
-        for (&[unit, leader], &difference) in self.followers.iter().zip(&self.differences) {
-            if difference == 0 {
-                following[leader as usize] += 1;
-            } else {
-                self.displaced
-                    .push(u64::from(self.hashes[unit as usize]) << 32 | u64::from(unit));
-            }
-        }
-    }
-}
-
-#[inline(always)]
-fn summarise(units: usize, following: &[u32]) -> Classes {
-    let (mut followers, mut pairs) = (0, 0);
-    for &count in following {
-        followers += count;
-        pairs += u64::from(count) * u64::from(count + 1);
-    }
-    let top = top_three(following).map(|count| u64::from(count) + 1);
-    let (distinct, squares) = (units - followers as usize, units as u64 + pairs);
-    let units = units as f64;
-    Classes {
-        distinct: distinct as f64,
-        top: std::array::from_fn(|rank| {
+        let alone = units - grouped;
+        let (distinct, squares, all) = (alone + sizes.len(), squares + alone as u64, units as f64);
+        let share = |rank: usize| {
             if rank < distinct {
-                top[rank] as f64 / units
+                f64::from(top[rank]) / all
             } else {
                 0.0
             }
-        }),
-        homozygosity: squares as f64 / (units * units),
-        homozygosity_of_rest: (squares - top[0] * top[0]) as f64 / (units * units),
-        sizes: Vec::new(),
+        };
+        Self {
+            units,
+            distinct: distinct as f64,
+            top: [share(0), share(1), share(2)],
+            homozygosity: squares as f64 / (all * all),
+            homozygosity_of_rest: (squares - u64::from(top[0]).pow(2)) as f64 / (all * all),
+            sizes,
+        }
+    }
+
+    /// The share of units whose group has at most so many members.
+    pub fn rare(&self, copies: u32) -> f64 {
+        let above = |&size: &u32| if size > copies { size } else { 0 };
+        1.0 - f64::from(self.sizes.iter().map(above).sum::<u32>()) / self.units as f64
     }
 }
 
-/// Repeated passes are vector code, and beat one pass that keeps a ranking.
-#[inline(always)]
-fn top_three(counts: &[u32]) -> [u32; 3] {
-    let (mut top, mut rank, mut bound) = ([0; 3], 0, u32::MAX);
-    while rank < 3 && bound > 1 {
-        bound = counts.iter().fold(0, |highest, &count| {
-            highest.max(if count < bound { count } else { 0 })
-        });
-        top[rank..].fill(bound);
-        rank += counts
-            .iter()
-            .map(|&count| u32::from(count == bound))
-            .sum::<u32>() as usize;
+/// Classifies the windows of a stretch, which must come in the order of their starts.
+pub struct Classifier<'a> {
+    blocks: Blocks<'a>,
+    units: usize,
+    unit_bits: u32,
+    /// Of the units that are not yet in a group.
+    hashes: Vec<u32>,
+    /// For the same units, the low bits of the hash above the unit's index.
+    keys: Vec<u32>,
+    /// For the same units, a slot of the table, and then the key that won it.
+    slots: Vec<u32>,
+    /// Sparse, with no probing: the last unit written to a slot leads it.
+    table: Vec<u32>,
+    /// Units that have the hash of their slot's leader, and those leaders.
+    followers: Vec<u32>,
+    leaders: Vec<u32>,
+    /// For each unit, how many others are known to equal it and follow it.
+    following: Vec<u32>,
+    sizes: Vec<u32>,
+}
+
+impl<'a> Classifier<'a> {
+    /// For windows of up to `longest` sites.
+    pub fn new(genotypes: &'a Genotypes<'a>, longest: usize) -> Self {
+        let blocks = Blocks::new(genotypes, longest);
+        let column = || vec![0; blocks.width + 16];
+        Self {
+            units: genotypes.shape.units,
+            unit_bits: blocks.width.next_power_of_two().ilog2(),
+            hashes: column(),
+            keys: column(),
+            slots: column(),
+            table: vec![0; (blocks.width * 8).next_power_of_two().max(1 << 12)],
+            followers: column(),
+            leaders: column(),
+            following: column(),
+            sizes: column(),
+            blocks,
+        }
     }
-    top[rank.min(3)..].fill(0);
-    top
+
+    pub fn classes(&mut self, sites: &Range<usize>) -> Classes<'_> {
+        let groups = vectorised!(simd => {
+            if sites.is_empty() {
+                self.following[0] = self.units as u32 - 1;
+            } else {
+                self.blocks.hash(sites, &mut self.hashes);
+                self.group(simd, sites);
+            }
+            self.take_sizes(simd)
+        });
+        Classes::new(self.units, &self.sizes[..groups])
+    }
+
+    /// From `hashes` to `following`.
+    #[inline(always)]
+    fn group<S: Simd>(&mut self, simd: S, sites: &Range<usize>) {
+        let keys = self.keys[..self.blocks.width].iter_mut().zip(&self.hashes);
+        for (unit, (key, hash)) in keys.enumerate() {
+            *key = hash << self.unit_bits | unit as u32;
+        }
+        let mut waiting = self.units;
+        while waiting > 0 {
+            let pairs = self.propose(simd, waiting);
+            let (followers, leaders) = (&self.followers[..pairs], &self.leaders[..pairs]);
+            waiting = 0;
+            if self.blocks.all_equal(simd, sites, followers, leaders) {
+                count_each(leaders, &mut self.following);
+                break;
+            }
+            for (&unit, &leader) in followers.iter().zip(leaders) {
+                if self.blocks.all_equal(simd, sites, &[unit], &[leader]) {
+                    self.following[leader as usize] += 1;
+                } else {
+                    // It can only equal the others that differ from the same leader.
+                    (self.hashes[waiting], self.keys[waiting]) = (leader, unit);
+                    waiting += 1;
+                }
+            }
+        }
+    }
+
+    /// Pairs each waiting unit with the leader of its hash, unless it leads, and counts the pairs.
+    #[inline(always)]
+    fn propose<S: Simd>(&mut self, simd: S, mut waiting: usize) -> usize {
+        let lanes = S::u32s::LEN;
+        let (index_mask, shift) = ((1 << self.unit_bits) - 1, 32 - self.table.len().ilog2());
+        let (mut pairs, mut multiplier) = (0, 0x9E37_79B1_u32);
+        let (hashes, keys, slots) = (
+            &mut self.hashes[..],
+            &mut self.keys[..],
+            &mut self.slots[..],
+        );
+        let (followers, leaders) = (&mut self.followers[..], &mut self.leaders[..]);
+        // Each round settles the slots' leaders and their followers; the rest try other slots.
+        while waiting > 0 {
+            let vectors = (0..waiting).step_by(lanes);
+            for at in vectors.clone() {
+                store((load(simd, hashes, at) * multiplier) >> shift, slots, at);
+            }
+            store(load(simd, keys, waiting), slots, waiting);
+            elect(&mut self.table, &mut slots[..waiting], keys);
+            waiting = 0;
+            for at in vectors {
+                let (key, leader) = (load(simd, keys, at), load(simd, slots, at));
+                let displaced = (key ^ leader).simd_gt(index_mask);
+                let follows = key.simd_ne(leader) & !displaced;
+                store((key & index_mask).compress(follows), followers, pairs);
+                store((leader & index_mask).compress(follows), leaders, pairs);
+                pairs += follows.to_bitmask().count_ones() as usize;
+                store(load(simd, hashes, at).compress(displaced), hashes, waiting);
+                store(key.compress(displaced), keys, waiting);
+                waiting += displaced.to_bitmask().count_ones() as usize;
+            }
+            multiplier = multiplier.wrapping_mul(0x85EB_CA6B);
+        }
+        pairs
+    }
+
+    /// Moves `following` into `sizes`, and counts those.
+    #[inline(always)]
+    fn take_sizes<S: Simd>(&mut self, simd: S) -> usize {
+        let mut groups = 0;
+        for at in (0..self.units).step_by(S::u32s::LEN) {
+            let following = load(simd, &self.following, at);
+            let leads = following.simd_ne(0);
+            store((following + 1).compress(leads), &mut self.sizes, groups);
+            groups += leads.to_bitmask().count_ones() as usize;
+            store(S::u32s::splat(simd, 0), &mut self.following, at);
+        }
+        groups
+    }
+}
+
+/// Replaces each slot by the last key that falls in it. Kept out of the vectorised caller, where
+/// it would compile to slower gather instructions.
+#[inline(never)]
+fn elect(table: &mut [u32], slots: &mut [u32], keys: &[u32]) {
+    let Some(last) = table.len().checked_sub(1) else {
+        return;
+    };
+    for (&slot, &key) in slots.iter().zip(keys) {
+        table[slot as usize & last] = key;
+    }
+    for slot in slots {
+        *slot = table[*slot as usize & last];
+    }
+}
+
+#[inline(always)]
+fn count_each(indices: &[u32], counts: &mut [u32]) {
+    for &index in indices {
+        counts[index as usize] += 1;
+    }
+}
+
+#[inline(always)]
+fn load<S: Simd>(simd: S, values: &[u32], at: usize) -> S::u32s {
+    S::u32s::from_slice(simd, &values[at..at + S::u32s::LEN])
+}
+
+#[inline(always)]
+fn store<S: Simd, V: SimdBase<S, Element = u32>>(vector: V, values: &mut [u32], at: usize) {
+    vector.store_slice(&mut values[at..at + V::LEN]);
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::genotypes::Shape;
+    use crate::planes::Shape;
 
     #[test]
     fn colliding_hashes_do_not_merge_different_units() {
-        // Units 0 and 1 are alike; 2 and 3 each differ from them inside the middle block.
-        let mut rows = vec![0; 192];
-        (rows[100], rows[101]) = (0b0100, 0b1000);
+        // Units 0 and 1 are alike, as are 2 and 3; 4 and 5 are each alone.
+        let mut rows = vec![0; 600];
+        (rows[100], rows[300], rows[301]) = (0b00_1100, 0b01_0000, 0b10_0000);
         let shape = Shape {
-            units: 4,
+            units: 6,
             planes: 1,
             words_per_plane: 1,
         };
-        let mut blocks = Blocks::new(&Genotypes {
+        let genotypes = Genotypes {
             shape,
             rows: rows.into(),
+        };
+        let mut classifier = Classifier::new(&genotypes, 600);
+        classifier.blocks.hash(&(0..600), &mut classifier.hashes);
+        classifier.hashes.fill(0);
+        let groups = vectorised!(simd => {
+            classifier.group(simd, &(0..600));
+            classifier.take_sizes(simd)
         });
-        blocks.hashes_before.fill(0);
-        let classes = Sorter::new(4).classes(&blocks, &(0..192));
-        assert_eq!((classes.distinct, classes.top), (3.0, [0.5, 0.25, 0.25]));
+        assert_eq!(classifier.sizes[..groups], [2, 2]);
     }
 }

@@ -18,7 +18,8 @@ impl Distances {
     pub fn of(sites: &[u64], leaves: usize) -> Self {
         let mut rows = [[0.0; MAX_LEAVES]; MAX_LEAVES];
         for block in sites.chunks(64) {
-            let haplotypes = bits::transpose_tile(block, 1, 0);
+            let mut haplotypes = [0; MAX_LEAVES];
+            bits::transpose_block(block, 1, 0, &mut haplotypes);
             for (row, &own) in rows[..leaves].iter_mut().zip(&haplotypes) {
                 for (distance, other) in row.iter_mut().zip(haplotypes) {
                     *distance += (own ^ other).count_ones() as f32;

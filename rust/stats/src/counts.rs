@@ -24,29 +24,32 @@ pub fn count_alleles(haplotypes: &Haplotypes, sites: Range<usize>) -> Counts {
     }
 }
 
+/// The sites of a range that segregate. They are found a batch at a time, from either end.
+pub fn snps_in(
+    haplotypes: &Haplotypes,
+    sites: Range<usize>,
+) -> impl DoubleEndedIterator<Item = usize> {
+    const SITES_AT_ONCE: usize = 256;
+    sites.clone().step_by(SITES_AT_ONCE).flat_map(move |start| {
+        let batch = start..sites.end.min(start + SITES_AT_ONCE);
+        let Counts { ones, called } = count_alleles(haplotypes, batch.clone());
+        batch.filter(move |site| segregates(ones[site - start], called[site - start]))
+    })
+}
+
 #[inline(always)]
 pub(crate) fn segregates(ones: u32, called: u32) -> bool {
     (ones != 0) & (ones != called)
 }
 
-/// Whether one site segregates, for walks that visit few.
-#[inline(always)]
-pub(crate) fn is_snp(haplotypes: &Haplotypes, index: usize) -> bool {
-    let site = haplotypes.site(index);
-    let called = haplotypes.samples().haplotypes() as u32 - site.missing.map_or(0, bits::count);
-    segregates(bits::count(site.alleles), called)
-}
-
-vectorised! {
-    fn count_rows(rows: &[u64], words: usize) -> Vec<u32> {
-        let mut counts = vec![0; rows.len() / words];
-        with_short_rows_unrolled!(words, {
-            for (count, row) in counts.iter_mut().zip(rows.chunks_exact(words)) {
-                *count = bits::count(row);
-            }
-        });
-        counts
-    }
+fn count_rows(rows: &[u64], words: usize) -> Vec<u32> {
+    let mut counts = vec![0; rows.len() / words];
+    vectorised!(with_short_rows_unrolled!(words, {
+        for (count, row) in counts.iter_mut().zip(rows.chunks_exact(words)) {
+            *count = bits::count(row);
+        }
+    }));
+    counts
 }
 
 /// Repeats a block with `words` as a constant for the usual row lengths: a loop over so few

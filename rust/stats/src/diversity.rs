@@ -3,22 +3,22 @@
 //! The totals are integers, in fixed point where they must be, so a window's value is the same
 //! to the last bit whatever other windows it is computed with.
 
-use std::ops::Range;
-
 use sweepcore_haplotypes::vectorised;
 
-use crate::counts::{Counts, segregates};
+use crate::counts::{Counts, count_alleles, segregates};
+use crate::plan::{Stretch, WINDOWS_PER_STRETCH};
 
 /// The fixed-point 1: more than an `f64` of precision for every weight, and room for 2³⁰ sites.
 const ONE: f64 = (1_u128 << 96) as f64;
+const EDGES: u64 = 2 * WINDOWS_PER_STRETCH as u64;
 
 /// What depends only on a site's number of calls.
 #[derive(Clone, Copy, Default)]
 struct SampleSize {
     per_pair: u128,
     per_branch_length: u128,
-    harmonic: f64,
-    harmonic_squares: f64,
+    /// Tajima's (1989) e₁ and e₂.
+    variance: [f64; 2],
 }
 
 #[derive(Clone, Copy, Default)]
@@ -34,12 +34,15 @@ struct Totals {
 }
 
 pub struct Diversity {
+    fewest_calls: u32,
+    /// From `fewest_calls` upwards.
     sample_sizes: Vec<SampleSize>,
-    edges: Vec<usize>,
+    /// At the start and the end of each window.
     totals: Vec<Totals>,
 }
 
 /// One window. The estimates of θ are for the whole window.
+#[derive(Default)]
 pub struct WindowDiversity {
     pub snps: f64,
     pub singletons: f64,
@@ -51,36 +54,69 @@ pub struct WindowDiversity {
 }
 
 impl Diversity {
-    /// `windows` index into `counts` and `polarised`.
-    pub fn new(counts: &Counts, polarised: &[bool], windows: &[Range<usize>]) -> Self {
-        let mut edges: Vec<_> = windows
-            .iter()
-            .flat_map(|sites| [sites.start, sites.end])
-            .collect();
+    pub fn new(stretch: &Stretch) -> Self {
+        // Each edge is its site, above its place in `totals`.
+        let mut edges = Vec::with_capacity(2 * stretch.windows.len());
+        for (window, place) in stretch.windows.iter().zip((0..).step_by(2)) {
+            edges.push(window.sites.start as u64 * EDGES + place);
+            edges.push(window.sites.end as u64 * EDGES + place + 1);
+        }
         edges.sort_unstable();
-        edges.dedup();
-        let (sample_sizes, totals) = totals_at(&edges, counts, polarised);
+        let counts = count_alleles(stretch.haplotypes, stretch.sites.clone());
+        let polarised = &stretch.haplotypes.polarised()[stretch.sites.clone()];
+        vectorised!(Self::at_edges(&edges, &counts, polarised))
+    }
+
+    #[inline(always)]
+    fn at_edges(edges: &[u64], Counts { ones, called }: &Counts, polarised: &[bool]) -> Self {
+        // Short enough that sums of squared counts fit in 64 bits.
+        const LONGEST_RUN: usize = 1 << 20;
+        let (mut fewest, mut most) = (u32::MAX, 0);
+        for &called in called {
+            (fewest, most) = (fewest.min(called), most.max(called));
+        }
+        let by_calls = sample_sizes(fewest, most);
+        let mut totals = vec![Totals::default(); edges.len()];
+        let (mut running, mut site) = (Totals::default(), 0);
+        for &edge in edges {
+            let end = (edge / EDGES) as usize;
+            while site < end {
+                if fewest == most {
+                    let run = site..end.min(site + LONGEST_RUN);
+                    site = run.end;
+                    running.add(&ones[run.clone()], &polarised[run], most, &by_calls[0]);
+                } else {
+                    let weights = &by_calls[(called[site] - fewest) as usize];
+                    running.add(&[ones[site]], &[polarised[site]], called[site], weights);
+                    site += 1;
+                }
+            }
+            totals[(edge % EDGES) as usize] = running;
+        }
         Self {
-            sample_sizes,
-            edges,
+            fewest_calls: fewest,
+            sample_sizes: by_calls,
             totals,
         }
     }
 
-    pub fn of(&self, sites: &Range<usize>) -> WindowDiversity {
-        let at = |edge| &self.totals[self.edges.partition_point(|&other| other < edge)];
-        let (start, end) = (at(sites.start), at(sites.end));
+    /// Of the stretch's window with this index.
+    pub fn of(&self, window: usize) -> WindowDiversity {
+        let (start, end) = (&self.totals[2 * window], &self.totals[2 * window + 1]);
         let fixed = |total: fn(&Totals) -> u128| (total(end) - total(start)) as f64 / ONE;
         let snps = (end.snps - start.snps) as f64;
+        if snps == 0.0 {
+            return WindowDiversity {
+                tajimas_d: f64::NAN,
+                ..WindowDiversity::default()
+            };
+        }
         let (pi, theta_w) = (fixed(|sum| sum.pi), fixed(|sum| sum.theta_w));
         // Sites with a known ancestral allele stand for the others too.
-        let share_polarised = if snps == 0.0 {
-            1.0
-        } else {
-            (end.polarised_snps - start.polarised_snps) as f64 / snps
-        };
+        let share_polarised = (end.polarised_snps - start.polarised_snps) as f64 / snps;
         let theta_h = fixed(|sum| sum.theta_h) / share_polarised;
-        let mean_calls = ((end.calls - start.calls) as f64 / snps).round() as usize;
+        let mean_calls = ((end.calls - start.calls) as f64 / snps + 0.5) as u32;
+        let [e1, e2] = self.sample_sizes[(mean_calls - self.fewest_calls) as usize].variance;
         WindowDiversity {
             snps,
             singletons: (end.singletons - start.singletons) as f64,
@@ -88,66 +124,35 @@ impl Diversity {
             theta_w,
             theta_h,
             fay_wu_h: fixed(|sum| sum.polarised_pi) / share_polarised - theta_h,
-            tajimas_d: (pi - theta_w) / self.tajimas_variance(mean_calls, snps).sqrt(),
+            tajimas_d: (pi - theta_w) / (e1 * snps + e2 * snps * (snps - 1.0)).sqrt(),
         }
     }
+}
 
-    /// Tajima (1989). Below four calls π equals Watterson's θ, and D is undefined.
-    fn tajimas_variance(&self, calls: usize, snps: f64) -> f64 {
-        if calls < 4 {
-            return f64::NAN;
+fn sample_sizes(fewest: u32, most: u32) -> Vec<SampleSize> {
+    let mut by_calls = vec![SampleSize::default(); 2_usize.saturating_sub(fewest as usize)];
+    let (mut a1, mut a2) = (0.0, 0.0);
+    for n in (2..=most).map(f64::from) {
+        a1 += 1.0 / (n - 1.0);
+        a2 += 1.0 / ((n - 1.0) * (n - 1.0));
+        if n < f64::from(fewest) {
+            continue;
         }
-        let SampleSize {
-            harmonic: a1,
-            harmonic_squares: a2,
-            ..
-        } = self.sample_sizes[calls];
-        let n = calls as f64;
         let c1 = (n + 1.0) / (3.0 * (n - 1.0)) - 1.0 / a1;
         let c2 =
             2.0 * (n * n + n + 3.0) / (9.0 * n * (n - 1.0)) - (n + 2.0) / (a1 * n) + a2 / (a1 * a1);
-        c1 / a1 * snps + c2 / (a1 * a1 + a2) * snps * (snps - 1.0)
-    }
-}
-
-fn sample_sizes(largest: u32) -> Vec<SampleSize> {
-    let mut sizes = vec![SampleSize::default(); 2];
-    let (mut harmonic, mut harmonic_squares) = (0.0, 0.0);
-    sizes.extend((2..=largest).map(f64::from).map(|n| {
-        harmonic += 1.0 / (n - 1.0);
-        harmonic_squares += 1.0 / ((n - 1.0) * (n - 1.0));
-        SampleSize {
+        by_calls.push(SampleSize {
             per_pair: (ONE * 2.0 / (n * (n - 1.0))) as u128,
-            per_branch_length: (ONE / harmonic) as u128,
-            harmonic,
-            harmonic_squares,
-        }
-    }));
-    sizes
-}
-
-vectorised! {
-    fn totals_at(edges: &[usize], counts: &Counts, polarised: &[bool]) -> (Vec<SampleSize>, Vec<Totals>) {
-        // Short enough that sums of squared counts fit in 64 bits.
-        const LONGEST_RUN: usize = 1 << 20;
-        let (mut fewest, mut most) = (u32::MAX, 0);
-        for &called in &counts.called {
-            (fewest, most) = (fewest.min(called), most.max(called));
-        }
-        let sizes = sample_sizes(most);
-        let run = if fewest == most { LONGEST_RUN } else { 1 };
-        let mut totals = Vec::with_capacity(edges.len());
-        let (mut running, mut site) = (Totals::default(), 0);
-        for &edge in edges {
-            while site < edge {
-                let (end, called) = (edge.min(site + run), counts.called[site]);
-                running.add(&counts.ones[site..end], &polarised[site..end], called, &sizes[called as usize]);
-                site = end;
-            }
-            totals.push(running);
-        }
-        (sizes, totals)
+            per_branch_length: (ONE / a1) as u128,
+            // Below four calls π equals Watterson's θ, and D is undefined.
+            variance: if n < 4.0 {
+                [f64::NAN; 2]
+            } else {
+                [c1 / a1, c2 / (a1 * a1 + a2)]
+            },
+        });
     }
+    by_calls
 }
 
 impl Totals {

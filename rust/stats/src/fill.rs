@@ -6,181 +6,166 @@
 //! erase rare alleles and inflate H12 in sweeps. Only observed calls are read, and they also seed
 //! the lot, so the result depends on the order of neither the samples nor the work.
 
-use sweepcore_haplotypes::{bits, vectorised};
+use std::ops::Range;
 
-use crate::counts::with_short_rows_unrolled;
-use crate::genotypes::Shape;
+use fearless_simd::{prelude::*, u64x4};
+use sweepcore_haplotypes::{Cancel, Cancelled, MAX_PLOIDY, bits, vectorised};
 
-/// How many SNPs on either side of a missing call can bear on it.
-pub const FILL_CONTEXT: usize = 128;
+use crate::neighbours::{FILL_CONTEXT, Neighbours};
+use crate::panel::{Observed, Panel, Sets};
+use crate::quad::Quad;
 
-/// The observed calls at consecutive SNPs.
-pub struct Panel {
-    pub shape: Shape,
-    pub positions: Vec<f64>,
-    pub rows: Vec<u64>,
-    /// One plane for each SNP.
-    pub called: Vec<u64>,
+/// Donors that agree go on agreeing, so they need not be asked at every step.
+const STEPS_AT_ONCE: usize = 4;
+
+/// Writes the row of each of the `wanted` SNPs, with its missing calls filled, at its site.
+/// `filled` starts at site `first_site`, and is zero.
+pub fn fill(
+    observed: &Observed,
+    wanted: Range<usize>,
+    first_site: usize,
+    filled: &mut [u64],
+    cancel: &Cancel,
+) -> Result<(), Cancelled> {
+    let words = observed.shape.words_per_site();
+    let (mut panel, mut neighbours) = (Panel::new(observed), Neighbours::new(&observed.positions));
+    vectorised!(simd => {
+        let none = u64x4::splat(simd, 0);
+        let mut many = vec![none; 2 * panel.quads];
+        for snp in wanted {
+            if snp % 16 == 0 {
+                cancel.check()?;
+            }
+            let row = &mut filled[(observed.sites[snp] - first_site) * words..][..words];
+            row.copy_from_slice(observed.row(snp));
+            if observed.gaps(snp).iter().all(|&word| word == 0) {
+                continue;
+            }
+            panel.reach(simd, snp.saturating_sub(FILL_CONTEXT)..snp + FILL_CONTEXT + 1);
+            neighbours.center_on(snp);
+            let mut site = Site {
+                simd,
+                observed,
+                sets: panel.sets(),
+                neighbours: &mut neighbours,
+                snp,
+            };
+            // Constant sizes let the donors stay in registers.
+            match (panel.quads, panel.levels) {
+                (1, 2) => site.fill([[none; 1]; 2], 2, row),
+                (1, 3) => site.fill([[none; 1]; 2], 3, row),
+                (2, levels) => site.fill([[none; 2]; 2], levels, row),
+                (quads, levels) => site.fill(many.split_at_mut(quads).into(), levels, row),
+            }
+        }
+        Ok(())
+    })
 }
 
-impl Panel {
-    /// Writes the row of one SNP, with its missing calls filled.
-    pub fn fill(&self, snp: usize, filled: &mut [u64]) {
-        vectorised! {
-            fn dispatch(panel: &Panel, snp: usize, filled: &mut [u64]) {
-                let words = panel.shape.words_per_plane;
-                with_short_rows_unrolled!(words, { panel.fill_row(snp, filled, words) });
-            }
-        }
-        dispatch(self, snp, filled);
-    }
+struct Site<'a, 'b, S> {
+    simd: S,
+    observed: &'a Observed<'a>,
+    sets: Sets<'a>,
+    neighbours: &'a mut Neighbours<'b>,
+    snp: usize,
+}
 
+impl<S: Simd> Site<'_, '_, S> {
     #[inline(always)]
-    fn fill_row(&self, snp: usize, filled: &mut [u64], words: usize) {
-        let (row, called) = self.calls_at(snp, words);
-        filled.copy_from_slice(row);
-        let owners: Vec<_> = bits::full(self.shape.units)
-            .iter()
-            .zip(called)
-            .map(|(unit, called)| unit & !called)
-            .collect();
-        let mut scratch = vec![0; 2 * words];
-        let (donors, alike) = scratch.split_at_mut(words);
-        let mut neighbours = Neighbours::around(&self.positions, snp);
-        for owner in bits::ones(&owners) {
-            donors.copy_from_slice(called);
-            let mut rank = 0;
-            let lot = loop {
-                let Some(neighbour) = neighbours.nth_nearest(rank) else {
-                    break self.lot(snp, owner, &neighbours.listed);
-                };
-                if self.narrow(donors, alike, owner, neighbour, words) && agree(donors, row, words)
-                {
-                    break 0.5;
+    fn fill<D: AsMut<[u64x4<S>]>>(
+        &mut self,
+        [mut donors, mut spare]: [D; 2],
+        levels: usize,
+        row: &mut [u64],
+    ) {
+        let shape = self.observed.shape;
+        (self.sets.quads, self.sets.levels) = (donors.as_mut().len(), levels);
+        for (word, &gaps) in self.observed.gaps(self.snp).iter().enumerate() {
+            for bit in bits::ones_in_word(gaps) {
+                let level = self.level_of(word * 64 + bit, &mut donors, &mut spare);
+                for plane in 0..levels - 1 {
+                    let calls = &mut row[plane * shape.words_per_plane + word];
+                    *calls = *calls & !(1 << bit) | u64::from(plane < level) << bit;
                 }
-                rank += 1;
-            };
-            let picked = lot * f64::from(bits::count(donors));
-            for (plane, observed) in filled.chunks_exact_mut(words).zip(row.chunks_exact(words)) {
-                let carriers: u32 = donors
-                    .iter()
-                    .zip(observed)
-                    .map(|(donor, bit)| (donor & bit).count_ones())
-                    .sum();
-                plane[owner / 64] &= !(1 << (owner % 64));
-                plane[owner / 64] |= u64::from(picked < f64::from(carriers)) << (owner % 64);
             }
         }
     }
 
-    /// A number in [0, 1), hashed from the SNP's position and where else the owner is uncalled.
-    fn lot(&self, snp: usize, owner: usize, neighbours: &[usize]) -> f64 {
-        let mix = |state: u64| (state ^ state >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        let is_called =
-            |other: usize| bits::get(self.calls_at(other, self.shape.words_per_plane).1, owner);
-        let state = (neighbours.iter())
-            .fold(mix(self.positions[snp].to_bits()), |state, &other| {
-                mix(state ^ u64::from(is_called(other)))
-            });
-        (mix(state) >> 11) as f64 / (1_u64 << 53) as f64
-    }
-
+    /// How many planes to set for the owner.
     #[inline(always)]
-    fn calls_at(&self, snp: usize, words: usize) -> (&[u64], &[u64]) {
-        let row = self.shape.planes * words;
-        (
-            &self.rows[snp * row..][..row],
-            &self.called[snp * words..][..words],
+    fn level_of<D: AsMut<[u64x4<S>]>>(
+        &mut self,
+        owner: usize,
+        donors: &mut D,
+        narrowed: &mut D,
+    ) -> usize {
+        let (simd, sets, own) = (self.simd, self.sets, Panel::slot(self.snp));
+        for (donors, uncalled) in donors.as_mut().iter_mut().zip(sets.uncalled(own)) {
+            *donors = !uncalled.load(simd);
+        }
+        let mut walked = 0;
+        while let Some(steps) = self.neighbours.next_from::<STEPS_AT_ONCE>(walked) {
+            walked += STEPS_AT_ONCE;
+            for slot in steps {
+                let mut any_alike = u64x4::splat(simd, 0);
+                let pairs = donors.as_mut().iter().zip(narrowed.as_mut());
+                let calls = sets.like(slot, owner).iter().zip(sets.uncalled(slot));
+                for ((&donors, narrowed), (alike, uncalled)) in pairs.zip(calls) {
+                    any_alike |= donors & alike.load(simd);
+                    *narrowed = donors & (alike.load(simd) | uncalled.load(simd));
+                }
+                if any_alike.simd_eq(0).any_false() {
+                    std::mem::swap(donors, narrowed);
+                }
+            }
+            let mut present = 0_u32;
+            for level in 0..sets.levels {
+                present |=
+                    u32::from(meet(simd, donors.as_mut(), sets.at_level(own, level))) << level;
+            }
+            if present.count_ones() <= 1 {
+                return (present | 1).ilog2() as usize;
+            }
+        }
+        let mut counts = [0; MAX_PLOIDY as usize + 1];
+        for (level, count) in counts[..sets.levels].iter_mut().enumerate() {
+            for (&donors, units) in donors.as_mut().iter().zip(sets.at_level(own, level)) {
+                *count += (donors & units.load(simd)).count_ones().reduce_sum();
+            }
+        }
+        let called = self
+            .neighbours
+            .all()
+            .iter()
+            .map(|&slot| sets.is_called(slot, owner));
+        by_lot(
+            self.observed.positions[self.snp],
+            called,
+            &counts[..sets.levels],
         )
     }
+}
 
-    /// Drops the donors that differ from the owner at a SNP, and says whether it could.
-    #[inline(always)]
-    fn narrow(
-        &self,
-        donors: &mut [u64],
-        alike: &mut [u64],
-        owner: usize,
-        snp: usize,
-        words: usize,
-    ) -> bool {
-        let (row, called) = self.calls_at(snp, words);
-        if !bits::get(called, owner) {
-            return false;
-        }
-        for word in 0..words {
-            alike[word] = donors[word] & called[word];
-        }
-        for plane in row.chunks_exact(words) {
-            let flip = u64::from(bits::get(plane, owner)).wrapping_sub(1);
-            for word in 0..words {
-                alike[word] &= plane[word] ^ flip;
-            }
-        }
-        let any_alike = alike.iter().fold(0, |any, word| any | word) != 0;
-        if any_alike {
-            for word in 0..words {
-                donors[word] &= alike[word] | !called[word];
-            }
-        }
-        any_alike
-    }
+/// The level of a donor picked by a hash of the SNP's position and of where else the owner is
+/// called, given the number of donors at each level.
+#[inline(always)]
+fn by_lot(position: f64, called: impl Iterator<Item = bool>, donors: &[u64]) -> usize {
+    let mix = |state: u64| (state ^ state >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    let state = called.fold(mix(position.to_bits()), |state, called| {
+        mix(state ^ u64::from(called))
+    });
+    let lot = (mix(state) >> 11) as f64 / (1_u64 << 53) as f64;
+    let from = |level: usize| donors[level..].iter().sum::<u64>() as f64;
+    (1..donors.len())
+        .filter(|&level| lot * from(0) < from(level))
+        .count()
 }
 
 #[inline(always)]
-fn agree(donors: &[u64], row: &[u64], words: usize) -> bool {
-    let mut unanimous = true;
-    for plane in row.chunks_exact(words) {
-        let (mut ones, mut zeros) = (0, 0);
-        for word in 0..words {
-            ones |= donors[word] & plane[word];
-            zeros |= donors[word] & !plane[word];
-        }
-        unanimous &= (ones == 0) | (zeros == 0);
+fn meet<S: Simd>(simd: S, donors: &[u64x4<S>], units: &[Quad]) -> bool {
+    let mut common = u64x4::splat(simd, 0);
+    for (&donors, units) in donors.iter().zip(units) {
+        common |= donors & units.load(simd);
     }
-    unanimous
-}
-
-/// The SNPs around one, by distance, listed only as far as some walk needs them.
-struct Neighbours<'a> {
-    positions: &'a [f64],
-    center: usize,
-    listed: Vec<usize>,
-    on_left: usize,
-}
-
-impl<'a> Neighbours<'a> {
-    fn around(positions: &'a [f64], center: usize) -> Self {
-        Self {
-            positions,
-            center,
-            listed: Vec::with_capacity(FILL_CONTEXT),
-            on_left: 0,
-        }
-    }
-
-    #[inline(always)]
-    fn nth_nearest(&mut self, rank: usize) -> Option<usize> {
-        if rank == self.listed.len() {
-            self.list_next();
-        }
-        self.listed.get(rank).copied()
-    }
-
-    fn list_next(&mut self) {
-        let on_right = self.listed.len() - self.on_left;
-        let left = self
-            .center
-            .checked_sub(self.on_left + 1)
-            .filter(|_| self.on_left < FILL_CONTEXT);
-        let right = Some(self.center + on_right + 1)
-            .filter(|&snp| on_right < FILL_CONTEXT && snp < self.positions.len());
-        let distance = |snp: usize| (self.positions[snp] - self.positions[self.center]).abs();
-        let next = match left.zip(right) {
-            Some((before, after)) if distance(after) < distance(before) => right,
-            _ => left.or(right),
-        };
-        self.on_left += usize::from(next.is_some() && next == left);
-        self.listed.extend(next);
-    }
+    common.simd_eq(0).any_false()
 }

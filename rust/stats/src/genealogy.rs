@@ -50,13 +50,12 @@ pub fn genealogy_summaries(
     for_each_stretch(jobs, GENEALOGY_SUMMARIES, cancel, |stretch| {
         let haplotypes = stretch.haplotypes;
         let sample = Sample::new(haplotypes, stretch.sites, sample_size, cancel)?;
-        let windows = stretch.windows.iter().zip(stretch.window_sites);
-        for ((window, sites), output) in windows.zip(stretch.outputs) {
+        for window in stretch.windows {
             cancel.check()?;
-            if haplotypes.accessible().bases_in(window) <= 0.0 {
-                output.fill(f64::NAN);
+            if haplotypes.accessible().bases_in(window.bounds) <= 0.0 {
+                window.output.fill(f64::NAN);
             } else {
-                sample.summarise(window, sites, output);
+                sample.summarise(window.bounds, window.sites, window.output);
             }
         }
         Ok(())
@@ -143,20 +142,19 @@ impl<'a> Sample<'a> {
             })
             .collect();
         if !snps.is_empty() {
-            summarise_panel(&snps, self.leaves, rest);
+            vectorised!(summarise_panel(&snps, self.leaves, rest));
         }
     }
 }
 
-vectorised! {
-    fn summarise_panel(snps: &[Snp], leaves: usize, output: &mut [f64]) {
-        let (of_branches, rest) = output.split_at_mut(BRANCHES);
-        let (of_linkage, of_trees) = rest.split_at_mut(LINKAGE);
-        branches(snps, leaves, of_branches);
-        linkage(snps, leaves, of_linkage);
-        for (parts, output) in CUTS.into_iter().zip(of_trees.chunks_exact_mut(TREES)) {
-            trees(snps, leaves, parts, output);
-        }
+#[inline(always)]
+fn summarise_panel(snps: &[Snp], leaves: usize, output: &mut [f64]) {
+    let (of_branches, rest) = output.split_at_mut(BRANCHES);
+    let (of_linkage, of_trees) = rest.split_at_mut(LINKAGE);
+    branches(snps, leaves, of_branches);
+    linkage(snps, leaves, of_linkage);
+    for (parts, output) in CUTS.into_iter().zip(of_trees.chunks_exact_mut(TREES)) {
+        trees(snps, leaves, parts, output);
     }
 }
 

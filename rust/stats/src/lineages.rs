@@ -1,12 +1,15 @@
 //! Fixed-size summaries of the genealogy at a position, from how units part with distance from it.
 
 use std::array;
+use std::ops::ControlFlow;
 
 use sweepcore_haplotypes::{Cancel, Cancelled, Haplotypes};
 
-use crate::genotypes::Shape;
-use crate::splits::{Split, splits};
-use crate::tracts::minor_allele_distances;
+use crate::outward::walk_outwards;
+use crate::plan::spread;
+use crate::planes::Shape;
+use crate::splits::{Groups, Split};
+use crate::tracts::MinorAlleles;
 
 const TRACT_RANKS: [usize; 6] = [1, 2, 3, 5, 8, 16];
 const TRACT_QUANTILES: [f64; 10] = [0.0, 0.02, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 1.0];
@@ -39,6 +42,30 @@ pub struct Lineages {
 /// Left, right and their sum, for each unit.
 type Tracts = [Vec<f64>; 3];
 
+/// The fields of [`Lineages`] at each centre of each of these haplotypes, flattened in their order.
+pub fn lineage_summaries(
+    centers: &[(&Haplotypes, f64)],
+    reach: f64,
+    cancel: &Cancel,
+) -> Result<Vec<f64>, Cancelled> {
+    const WIDTH: usize = size_of::<Lineages>() / size_of::<f64>();
+    let mut values = vec![0.0; centers.len() * WIDTH];
+    let rows = centers.iter().zip(values.chunks_exact_mut(WIDTH));
+    spread(rows.collect(), cancel, |(&(haplotypes, center), row)| {
+        let found = Lineages::at(haplotypes, center, reach, cancel)?;
+        let fields = [
+            found.tracts.as_flattened().as_flattened(),
+            found.escapes.as_flattened().as_flattened(),
+            found.moments.as_flattened(),
+            found.splits.as_flattened().as_flattened(),
+            found.split_distances.as_flattened(),
+        ];
+        row.copy_from_slice(&fields.concat());
+        Ok(())
+    })?;
+    Ok(values)
+}
+
 impl Lineages {
     /// From walks of up to `reach` on either side of `center`.
     pub fn at(
@@ -47,19 +74,37 @@ impl Lineages {
         reach: f64,
         cancel: &Cancel,
     ) -> Result<Self, Cancelled> {
-        let (units, depth) = (Shape::of(haplotypes.samples()).units, TRACT_RANKS[5]);
-        let distances = minor_allele_distances(haplotypes, center, reach, depth, cancel)?;
+        let units = Shape::of(haplotypes.samples()).units;
+        let mut events = Vec::new();
+        let mut walk = |reach| {
+            let mut minor =
+                MinorAlleles::new(haplotypes.accessible(), center, units, TRACT_RANKS[5]);
+            let mut groups = Groups::new(center, units);
+            walk_outwards(haplotypes, center, reach, cancel, |steps| {
+                minor.advance(steps);
+                groups.advance(steps);
+                if minor.is_complete() && groups.is_complete() {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
+            })?;
+            events.append(&mut groups.splits);
+            Ok(minor)
+        };
+        let sides = [walk(-reach)?, walk(reach)?];
         let by_rank: [Tracts; 6] = TRACT_RANKS.map(|rank| {
-            let [left, right] = [0, depth].map(|side| {
-                let row = &distances[(side + rank - 1) * units..][..units];
+            let [left, right] = sides.each_ref().map(|side| {
+                let row = side.distances(rank);
                 row.iter().map(|each| each.min(reach)).collect::<Vec<_>>()
             });
             let sum = left.iter().zip(&right).map(|(a, b)| a + b).collect();
             [left, right, sum]
         });
-        let mut events = splits(haplotypes, center, -reach, cancel)?;
-        events.extend(splits(haplotypes, center, reach, cancel)?);
         events.sort_by(|a, b| a.distance.total_cmp(&b.distance));
+        let events: Vec<_> = (events.into_iter())
+            .map(|split| (size_bin(&split, units), split))
+            .collect();
         let moments = by_rank.each_ref().map(moments);
         Ok(Self {
             tracts: array::from_fn(|side| by_rank.each_ref().map(|each| quantiles(&each[side]))),
@@ -67,10 +112,8 @@ impl Lineages {
             moments: array::from_fn(|kind| moments.map(|each| each[kind])),
             splits: count_splits(&events, units, reach),
             split_distances: array::from_fn(|least| {
-                let large = events
-                    .iter()
-                    .filter(|split| size_bin(split, units) >= least);
-                let distances: Vec<_> = large.map(|split| split.distance).take(128).collect();
+                let large = events.iter().filter(|(size, _)| *size >= least);
+                let distances: Vec<_> = large.map(|(_, split)| split.distance).take(128).collect();
                 SPLIT_RANKS.map(|rank| distances.get(rank - 1).copied().unwrap_or(1.5 * reach))
             }),
         })
@@ -86,9 +129,22 @@ fn quantiles(lengths: &[f64]) -> [f64; 10] {
 
 fn escapes([left, right, sum]: &Tracts, deep: &[f64]) -> [[f64; ESCAPES]; 6] {
     let key = |unit: usize| [sum[unit], left[unit].min(right[unit]), deep[unit]];
-    let mut families: Vec<_> = (0..sum.len()).collect();
-    families.sort_by_key(|&unit| key(unit).map(f64::to_bits));
-    families.dedup_by_key(|unit| sum[*unit]);
+    // The unit with the least key in each family, for the families with the least sums.
+    let (bits, mut families) = (
+        |unit| key(unit).map(f64::to_bits),
+        Vec::with_capacity(ESCAPES + 1),
+    );
+    for unit in 0..sum.len() {
+        if families.len() == ESCAPES && sum[unit] > sum[families[ESCAPES - 1]] {
+            continue;
+        }
+        families.insert(
+            families.partition_point(|&other| bits(other) <= bits(unit)),
+            unit,
+        );
+        families.dedup_by_key(|unit| sum[*unit]);
+        families.truncate(ESCAPES);
+    }
     let rows: [[f64; 6]; ESCAPES] = array::from_fn(|rank| {
         let unit = families[rank.min(families.len() - 1)];
         let sharing = |all: &[f64]| all.iter().filter(|&&other| other == all[unit]).count() as f64;
@@ -142,10 +198,14 @@ fn size_bin(split: &Split, units: usize) -> usize {
     (f64::from(split.parts[0]).ln() * per_log).ceil() as usize
 }
 
-fn count_splits(events: &[Split], units: usize, reach: f64) -> [[[f64; OCTAVES]; SIZES]; 2] {
+fn count_splits(
+    events: &[(usize, Split)],
+    units: usize,
+    reach: f64,
+) -> [[[f64; OCTAVES]; SIZES]; 2] {
     let mut counts = [[[0.0; OCTAVES]; SIZES]; 2];
     let last = (OCTAVES - 1) as f64;
-    for split in events {
+    for &(size, split) in events {
         let octave = (((split.distance + 1e-9) / reach).log2() + last).clamp(0.0, last - 1e-9);
         // Splits of a large group come from the oldest branches.
         let weights = [
@@ -154,7 +214,7 @@ fn count_splits(events: &[Split], units: usize, reach: f64) -> [[[f64; OCTAVES];
         ];
         for (counts, weight) in counts.iter_mut().zip(weights) {
             // Sharing a split between two bins lets the counts change smoothly with distance.
-            let bins = &mut counts[size_bin(split, units)][octave as usize..];
+            let bins = &mut counts[size][octave as usize..];
             bins[0] += weight * (1.0 - octave.fract());
             bins[1] += weight * octave.fract();
         }

@@ -1,11 +1,12 @@
 //! The site frequency spectrum.
 
-use std::cmp::Reverse;
+use std::ops::Range;
 
-use sweepcore_haplotypes::{Cancel, Cancelled};
+use sweepcore_haplotypes::{Cancel, Cancelled, vectorised};
 
 use crate::counts::count_alleles;
 use crate::plan::{Job, for_each_stretch};
+use crate::projection::Projection;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Spectrum {
@@ -33,40 +34,88 @@ pub fn spectra(jobs: &[Job], spectrum: Spectrum, cancel: &Cancel) -> Result<Vec<
         let haplotypes = stretch.haplotypes;
         let counts = count_alleles(haplotypes, stretch.sites.clone());
         let polarised = &haplotypes.polarised()[stretch.sites];
-        let (mut histogram, mut larger) = (Vec::new(), Vec::new());
-        let windows = stretch.windows.iter().zip(stretch.window_sites);
-        for ((window, sites), output) in windows.zip(stretch.outputs) {
+        // Sites that are left out or projected go to class 0, which no row has.
+        let mut copies = vec![0; counts.ones.len()];
+        let mut any_larger = false;
+        vectorised!({
+            let sites = counts.ones.iter().zip(&counts.called).zip(polarised);
+            for (copies, ((&ones, &called), &polarised)) in copies.iter_mut().zip(sites) {
+                let counted = (called as usize == size) & (spectrum.folded | polarised);
+                *copies = if counted { ones } else { 0 };
+                any_larger |= called as usize > size;
+            }
+        });
+        let mut tally = Tally::new(&copies, size);
+        let (mut histogram, mut projection) = (vec![0.0; size + 1], Projection::default());
+        for window in stretch.windows {
             cancel.check()?;
-            if haplotypes.accessible().bases_in(window) <= 0.0 {
-                output.fill(f64::NAN);
+            if haplotypes.accessible().bases_in(window.bounds) <= 0.0 {
+                window.output.fill(f64::NAN);
                 continue;
             }
-            histogram.clear();
-            histogram.resize(size + 1, 0.0);
-            larger.clear();
-            for site in sites.filter(|&site| spectrum.folded || polarised[site]) {
-                let (called, ones) = (counts.called[site] as usize, counts.ones[site] as usize);
-                if called == size {
-                    histogram[ones] += 1.0;
-                } else if called > size {
-                    larger.push((called, ones));
+            for (total, &count) in histogram.iter_mut().zip(tally.over(&window.sites)) {
+                *total = f64::from(count);
+            }
+            if any_larger {
+                for site in window
+                    .sites
+                    .filter(|&site| spectrum.folded || polarised[site])
+                {
+                    if counts.called[site] as usize > size {
+                        projection.push(counts.called[site], counts.ones[site]);
+                    }
                 }
+                projection.drain_into(&mut histogram);
             }
-            for (total, projected) in histogram.iter_mut().zip(project(&mut larger, size)) {
-                *total += projected;
-            }
-            for (value, copies) in output.iter_mut().zip(1..) {
-                let mirrored = spectrum.folded && 2 * copies < size;
-                *value = histogram[copies]
-                    + if mirrored {
-                        histogram[size - copies]
-                    } else {
-                        0.0
-                    };
+            window
+                .output
+                .copy_from_slice(&histogram[1..=spectrum.classes()]);
+            if spectrum.folded {
+                let mirrored = histogram[size / 2 + 1..size].iter().rev();
+                for (value, count) in window.output.iter_mut().zip(mirrored) {
+                    *value += count;
+                }
             }
         }
         Ok(())
     })
+}
+
+/// How many sites of a moving window are in each class. Overlapping windows share the counting.
+struct Tally<'a> {
+    classes: &'a [u32],
+    sites: Range<usize>,
+    counts: Vec<i32>,
+}
+
+impl<'a> Tally<'a> {
+    fn new(classes: &'a [u32], highest: usize) -> Self {
+        Self {
+            classes,
+            sites: 0..0,
+            counts: vec![0; highest + 1],
+        }
+    }
+
+    /// The window may not start before the last one.
+    fn over(&mut self, sites: &Range<usize>) -> &[i32] {
+        let mut last = std::mem::replace(&mut self.sites, sites.clone());
+        if sites.start - last.start + sites.end.abs_diff(last.end) >= sites.len() {
+            self.counts.fill(0);
+            last = sites.start..sites.start;
+        }
+        self.add(last.start..sites.start, -1);
+        self.add(last.end.min(sites.end)..last.end, -1);
+        self.add(last.end.min(sites.end)..sites.end, 1);
+        &self.counts
+    }
+
+    fn add(&mut self, sites: Range<usize>, change: i32) {
+        let counts = &mut self.counts[..];
+        for &class in &self.classes[sites] {
+            counts[class as usize] += change;
+        }
+    }
 }
 
 /// A coarse folded spectrum for each window: `bins` classes of equal width in the log of the
@@ -76,54 +125,21 @@ pub fn log_spectra(jobs: &[Job], bins: usize, cancel: &Cancel) -> Result<Vec<f64
         let all = stretch.haplotypes.samples().haplotypes();
         let per_log = (bins - 1) as f64 / ((all / 2 + 1) as f64).ln();
         let bin_of: Vec<_> = (0..=all / 2)
-            .map(|copies| ((copies as f64).ln() * per_log).ceil() as usize)
+            .map(|copies| ((copies as f64).ln() * per_log).ceil() as u32)
             .collect();
         let counts = count_alleles(stretch.haplotypes, stretch.sites);
-        for (sites, output) in stretch.window_sites.into_iter().zip(stretch.outputs) {
-            for (&ones, &called) in counts.ones[sites.clone()].iter().zip(&counts.called[sites]) {
-                let minor = ones.min(called - ones) as usize;
-                if minor > 0 {
-                    output[bin_of[minor * all / called as usize]] += 1.0;
-                }
+        let bin = |(&ones, &called): (&u32, &u32)| match ones.min(called - ones) as usize {
+            0 => bins as u32,
+            minor if called as usize == all => bin_of[minor],
+            minor => bin_of[minor * all / called as usize],
+        };
+        let classes: Vec<_> = counts.ones.iter().zip(&counts.called).map(bin).collect();
+        let mut tally = Tally::new(&classes, bins);
+        for window in stretch.windows {
+            for (value, &count) in window.output.iter_mut().zip(tally.over(&window.sites)) {
+                *value = f64::from(count);
             }
         }
         Ok(())
     })
-}
-
-/// The expected spectrum of `size` calls drawn from each `(called, ones)` without replacement.
-/// Calls are removed one at a time, and each site joins when its own number is reached.
-fn project(sites: &mut [(usize, usize)], size: usize) -> Vec<f64> {
-    sites.sort_unstable_by_key(|&(called, _)| Reverse(called));
-    let Some(&(most, _)) = sites.first() else {
-        return Vec::new();
-    };
-    let mut histogram = vec![0.0; most + 1];
-    let mut waiting = sites.iter().peekable();
-    for called in (size + 1..=most).rev() {
-        while let Some(&(_, ones)) = waiting.next_if(|site| site.0 == called) {
-            histogram[ones] += 1.0;
-        }
-        let share = (called as f64).recip();
-        for ones in 0..called {
-            let (zeros, more) = (
-                f64::from((called - ones) as u32),
-                f64::from(ones as u32 + 1),
-            );
-            histogram[ones] = (histogram[ones] * zeros + histogram[ones + 1] * more) * share;
-        }
-        histogram.pop();
-    }
-    histogram
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn projection_is_hypergeometric() {
-        let projected = super::project(&mut [(4, 2)], 2);
-        for (value, expected) in projected.iter().zip([1.0 / 6.0, 4.0 / 6.0, 1.0 / 6.0]) {
-            assert!((value - expected).abs() < 1e-15);
-        }
-    }
 }

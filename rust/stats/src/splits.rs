@@ -3,12 +3,9 @@
 //! Each split is a mutation or a crossover on one branch of the genealogy at that position, and
 //! the size of the part that leaves is the number of units below the branch.
 
-use std::ops::ControlFlow;
+use std::ops::Range;
 
-use sweepcore_haplotypes::{Cancel, Cancelled, Haplotypes, bits};
-
-use crate::genotypes::Shape;
-use crate::outward::walk_outwards;
+use crate::outward::Steps;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Split {
@@ -17,92 +14,68 @@ pub struct Split {
     pub parts: [u32; 2],
 }
 
-/// The splits between `center` and `center + reach`, nearest first.
-pub fn splits(
-    haplotypes: &Haplotypes,
+/// The groups on one side of a centre.
+pub struct Groups {
     center: f64,
-    reach: f64,
-    cancel: &Cancel,
-) -> Result<Vec<Split>, Cancelled> {
-    let shape = Shape::of(haplotypes.samples());
-    let mut groups = Groups::new(shape.units);
-    let mut found = Vec::new();
-    walk_outwards(haplotypes, center, reach, cancel, |snp| {
-        let flipped = 2 * snp.ones > snp.called;
-        for plane in 0..shape.planes {
-            // Starting from the minor allele's end keeps the coding from ordering the splits.
-            let plane = if flipped {
-                shape.planes - 1 - plane
-            } else {
-                plane
-            };
-            let row = &snp.row[plane * shape.words_per_plane..];
-            groups.divide(row, flipped, |parts| {
-                let distance = (snp.position - center).abs();
-                found.push(Split { distance, parts });
-            });
-        }
-        if groups.sizes.len() == shape.units {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
-        }
-    })?;
-    Ok(found)
-}
-
-struct Groups {
-    group_of: Vec<u32>,
-    sizes: Vec<u32>,
-    /// The units not yet known to be alone, as a row of bits.
-    together: Vec<u64>,
-    /// For each group, its carriers at the current SNP, and the group that they go to.
+    /// The units, group by group, and in their own order within each.
+    members: Vec<u32>,
+    /// The groups of two or more, as ranges of `members`.
+    shared: Vec<Range<usize>>,
     carriers: Vec<u32>,
-    destination: Vec<u32>,
-    listed: Vec<usize>,
+    /// Nearest first.
+    pub splits: Vec<Split>,
 }
 
 impl Groups {
-    fn new(units: usize) -> Self {
+    pub fn new(center: f64, units: usize) -> Self {
         Self {
-            group_of: vec![0; units],
-            sizes: vec![units as u32],
-            together: bits::full(units),
+            center,
+            members: (0..units as u32).collect(),
+            shared: (units > 1).then_some(0..units).into_iter().collect(),
             carriers: vec![0; units],
-            destination: vec![0; units],
-            listed: Vec::new(),
+            splits: Vec::with_capacity(units),
         }
     }
 
-    /// Parts the units that are set in `row` (or clear, if `flipped`) from the rest of each group.
-    #[inline]
-    fn divide(&mut self, row: &[u64], flipped: bool, mut report: impl FnMut([u32; 2])) {
-        let flip = if flipped { u64::MAX } else { 0 };
-        self.listed.clear();
-        for (word, (&calls, &together)) in row.iter().zip(&self.together).enumerate() {
-            for unit in bits::ones_in_word((calls ^ flip) & together).map(|bit| word * 64 + bit) {
-                self.carriers[self.group_of[unit] as usize] += 1;
-                self.listed.push(unit);
+    pub fn is_complete(&self) -> bool {
+        self.shared.is_empty()
+    }
+
+    pub fn advance(&mut self, steps: &Steps) {
+        let (mut found, mut index) = (Vec::new(), 0);
+        while let Some(group) = self.shared.get(index).cloned() {
+            let members = &mut self.members[group.clone()];
+            let first = steps.calls[members[0] as usize];
+            let differences = (members[1..].iter())
+                .fold(0, |any, &unit| any | steps.calls[unit as usize] ^ first);
+            if differences == 0 {
+                index += 1;
+                continue;
             }
+            let step = differences.trailing_zeros() as usize;
+            let (mut staying, mut leaving) = (0, 0);
+            for member in 0..members.len() {
+                let unit = members[member];
+                let carries = (steps.calls[unit as usize] >> step & 1) as usize;
+                (members[staying], self.carriers[leaving]) = (unit, unit);
+                (staying, leaving) = (staying + 1 - carries, leaving + carries);
+            }
+            members[staying..].copy_from_slice(&self.carriers[..leaving]);
+            let parts = [staying.min(leaving) as u32, staying.max(leaving) as u32];
+            found.push((step, self.carriers[0], parts));
+            self.shared.swap_remove(index);
+            let parts = [
+                group.start..group.start + staying,
+                group.start + staying..group.end,
+            ];
+            self.shared
+                .extend(parts.into_iter().filter(|part| part.len() > 1));
         }
-        for &unit in &self.listed {
-            let group = self.group_of[unit] as usize;
-            let leaving = std::mem::take(&mut self.carriers[group]);
-            if leaving == self.sizes[group] {
-                self.destination[group] = group as u32;
-            } else if leaving > 0 {
-                self.sizes[group] -= leaving;
-                report([
-                    leaving.min(self.sizes[group]),
-                    leaving.max(self.sizes[group]),
-                ]);
-                self.destination[group] = self.sizes.len() as u32;
-                self.sizes.push(leaving);
-            }
-            self.group_of[unit] = self.destination[group];
-            if self.sizes[self.destination[group] as usize] == 1 {
-                self.together[unit / 64] &= !(1 << (unit % 64));
-            }
-        }
+        found.sort_unstable_by_key(|&(step, carrier, _)| (step as u64) << 32 | u64::from(carrier));
+        self.splits
+            .extend(found.into_iter().map(|(step, _, parts)| Split {
+                distance: (steps.positions[step] - self.center).abs(),
+                parts,
+            }));
     }
 }

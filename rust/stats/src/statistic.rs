@@ -33,13 +33,37 @@ pub enum Statistic {
 #[error("there is no statistic named {0:?}")]
 pub struct UnknownStatistic(String);
 
+/// What a statistic is computed from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Basis {
+    Accessibility,
+    Frequencies,
+    Classes,
+    Pairs,
+}
+
 impl Statistic {
-    pub(crate) fn needs_classes(self) -> bool {
-        use Statistic::{H1, H2H1, H12, H123, Haplotypes, P1, P2, P3, Rare};
-        matches!(
-            self,
-            Haplotypes | H1 | H12 | H123 | H2H1 | P1 | P2 | P3 | Rare(_)
-        )
+    pub(crate) fn basis(self) -> Basis {
+        match self {
+            Self::Bases => Basis::Accessibility,
+            Self::Snps
+            | Self::Singletons
+            | Self::Pi
+            | Self::ThetaW
+            | Self::ThetaH
+            | Self::TajimasD
+            | Self::FayWuH => Basis::Frequencies,
+            Self::Haplotypes
+            | Self::H1
+            | Self::H12
+            | Self::H123
+            | Self::H2H1
+            | Self::P1
+            | Self::P2
+            | Self::P3
+            | Self::Rare(_) => Basis::Classes,
+            Self::Zns => Basis::Pairs,
+        }
     }
 }
 

@@ -1,53 +1,60 @@
-//! How far each unit keeps to the consensus on either side of a position.
+//! How far each unit keeps to the consensus on one side of a position.
 
-use std::ops::ControlFlow;
+use sweepcore_haplotypes::{Intervals, bits};
 
-use sweepcore_haplotypes::{Cancel, Cancelled, Haplotypes, bits};
+use crate::outward::Steps;
 
-use crate::genotypes::Shape;
-use crate::outward::walk_outwards;
-
-/// The accessible bases between `center` and each unit's first `depth` minor alleles, laid out
-/// as side (left first) × rank × unit. A walk ends at `reach`; ranks beyond it are infinite.
-pub fn minor_allele_distances(
-    haplotypes: &Haplotypes,
+/// The accessible bases between a centre and each unit's first `depth` minor alleles.
+pub struct MinorAlleles<'a> {
+    accessible: &'a Intervals,
     center: f64,
-    reach: f64,
     depth: usize,
-    cancel: &Cancel,
-) -> Result<Vec<f64>, Cancelled> {
-    let shape = Shape::of(haplotypes.samples());
-    let mut both_sides = vec![f64::INFINITY; 2 * depth * shape.units];
-    let sides = both_sides.chunks_exact_mut((depth * shape.units).max(1));
-    for (distances, reach) in sides.zip([-reach, reach]) {
-        let mut found = vec![0; shape.units];
-        let mut walking = bits::full(shape.units);
-        walk_outwards(haplotypes, center, reach, cancel, |snp| {
-            // Carriers of allele 1 are set in the first plane, of allele 0 clear in the last.
-            let (plane, flip) = match (2 * snp.ones).cmp(&snp.called) {
-                std::cmp::Ordering::Less => (0, 0),
-                std::cmp::Ordering::Greater => (shape.planes - 1, u64::MAX),
-                // Neither allele is minor, and the coding must not decide.
-                std::cmp::Ordering::Equal => return ControlFlow::Continue(()),
-            };
-            let row = &snp.row[plane * shape.words_per_plane..];
-            let between = snp.position.min(center)..snp.position.max(center);
-            let mut distance = None;
-            for (word, walking) in walking.iter_mut().enumerate() {
-                for bit in bits::ones_in_word((row[word] ^ flip) & *walking) {
-                    let unit = word * 64 + bit;
-                    distances[found[unit] * shape.units + unit] =
-                        *distance.get_or_insert_with(|| haplotypes.accessible().bases_in(&between));
-                    found[unit] += 1;
-                    *walking &= !(u64::from(found[unit] == depth) << bit);
-                }
-            }
-            if walking.iter().all(|&word| word == 0) {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
-        })?;
+    units: usize,
+    /// Rank × unit; infinite where the walk has found none.
+    distances: Vec<f64>,
+    /// The units that need more, each with the number found.
+    walking: Vec<(usize, usize)>,
+}
+
+impl<'a> MinorAlleles<'a> {
+    pub fn new(accessible: &'a Intervals, center: f64, units: usize, depth: usize) -> Self {
+        Self {
+            accessible,
+            center,
+            depth,
+            units,
+            distances: vec![f64::INFINITY; depth * units],
+            walking: (0..units).map(|unit| (unit, 0)).collect(),
+        }
     }
-    Ok(both_sides)
+
+    pub fn is_complete(&self) -> bool {
+        self.walking.is_empty()
+    }
+
+    /// To each unit's minor allele of this rank, counted from 1.
+    pub fn distances(&self, rank: usize) -> &[f64] {
+        &self.distances[(rank - 1) * self.units..][..self.units]
+    }
+
+    pub fn advance(&mut self, steps: &Steps) {
+        let carried = self
+            .walking
+            .iter()
+            .fold(0, |any, &(unit, _)| any | steps.calls[unit]);
+        let mut distances = [0.0; 64];
+        for step in bits::ones_in_word(carried & steps.of_carriers) {
+            let position = steps.positions[step];
+            let between = position.min(self.center)..position.max(self.center);
+            distances[step] = self.accessible.bases_in(&between);
+        }
+        self.walking.retain_mut(|(unit, found)| {
+            let own = bits::ones_in_word(steps.calls[*unit] & steps.of_carriers);
+            for step in own.take(self.depth - *found) {
+                self.distances[*found * self.units + *unit] = distances[step];
+                *found += 1;
+            }
+            *found < self.depth
+        });
+    }
 }

@@ -3,12 +3,12 @@
 use sweepcore_haplotypes::{Cancel, Cancelled};
 
 use crate::Statistic;
-use crate::classes::{Classes, classes_of};
-use crate::counts::count_alleles;
-use crate::diversity::Diversity;
+use crate::classes::{Classes, Classifier};
+use crate::diversity::{Diversity, WindowDiversity};
 use crate::genotypes::Genotypes;
 use crate::linkage::mean_r_squared;
 use crate::plan::{Job, Stretch, for_each_stretch};
+use crate::statistic::Basis;
 
 /// One row of `statistics` for each window of each job, in order.
 pub fn window_stats(
@@ -22,41 +22,36 @@ pub fn window_stats(
 }
 
 fn summarise(stretch: Stretch, statistics: &[Statistic], cancel: &Cancel) -> Result<(), Cancelled> {
-    let Stretch {
-        haplotypes,
-        sites,
-        windows,
-        window_sites,
-        outputs,
-    } = stretch;
-    let counts = count_alleles(haplotypes, sites.clone());
-    let diversity = Diversity::new(
-        &counts,
-        &haplotypes.polarised()[sites.clone()],
-        &window_sites,
-    );
-    drop(counts);
-
-    let needs_classes = statistics.iter().any(|statistic| statistic.needs_classes());
-    let needs_calls = needs_classes || statistics.contains(&Statistic::Zns);
-    let genotypes = Genotypes::new(haplotypes, if needs_calls { sites } else { 0..0 }, cancel)?;
-    let classes = if needs_classes {
-        classes_of(
-            &genotypes,
-            &window_sites,
-            statistics
-                .iter()
-                .any(|each| matches!(each, Statistic::Rare(_))),
-        )
+    let needs = |basis| statistics.iter().any(|each| each.basis() == basis);
+    let haplotypes = stretch.haplotypes;
+    let diversity = needs(Basis::Frequencies).then(|| Diversity::new(&stretch));
+    let compared = if needs(Basis::Classes) || needs(Basis::Pairs) {
+        stretch.sites
     } else {
-        vec![Classes::default(); windows.len()]
+        0..0
     };
+    let genotypes = Genotypes::new(haplotypes, compared, cancel)?;
+    let longest = stretch
+        .windows
+        .iter()
+        .map(|window| window.sites.len())
+        .max();
+    let mut classifier =
+        needs(Basis::Classes).then(|| Classifier::new(&genotypes, longest.unwrap_or(0)));
 
-    for (index, output) in outputs.into_iter().enumerate() {
-        let bases = haplotypes.accessible().bases_in(&windows[index]);
-        let (sums, classes) = (diversity.of(&window_sites[index]), &classes[index]);
+    for (index, window) in stretch.windows.into_iter().enumerate() {
+        if index % 16 == 0 {
+            cancel.check()?;
+        }
+        let bases = haplotypes.accessible().bases_in(window.bounds);
+        let sums = diversity
+            .as_ref()
+            .map_or_else(WindowDiversity::default, |all| all.of(index));
+        let classes = classifier
+            .as_mut()
+            .map_or_else(Classes::default, |all| all.classes(&window.sites));
         let [p1, p2, p3] = classes.top;
-        for (value, statistic) in output.iter_mut().zip(statistics) {
+        for (value, statistic) in window.output.iter_mut().zip(statistics) {
             *value = match statistic {
                 Statistic::Bases => bases,
                 _ if bases <= 0.0 => f64::NAN,
@@ -75,11 +70,8 @@ fn summarise(stretch: Stretch, statistics: &[Statistic], cancel: &Cancel) -> Res
                 Statistic::P1 => p1,
                 Statistic::P2 => p2,
                 Statistic::P3 => p3,
-                Statistic::Rare(copies) => {
-                    let common: u32 = classes.sizes.iter().filter(|&size| size > copies).sum();
-                    1.0 - f64::from(common) / genotypes.shape.units as f64
-                }
-                Statistic::Zns => mean_r_squared(&genotypes, window_sites[index].clone(), cancel)?,
+                Statistic::Rare(copies) => classes.rare(*copies),
+                Statistic::Zns => mean_r_squared(&genotypes, window.sites.clone(), cancel)?,
             };
         }
     }
