@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import polars as pl
 from matplotlib.figure import Figure
 
 from benches.learning.pages import accuracy_of, by_mode, fill, table
@@ -11,7 +12,13 @@ from sweepcore.plots.style import GREY, panels, save_figure
 
 
 def write(studio: Studio, docs: Path) -> None:
-    tables = {"learners": _learners(studio), "intervals": _intervals(studio)}
+    tables = {
+        "learners": _learners(studio),
+        "standing": _standing(studio),
+        "intervals": _intervals(studio),
+        "harder": _harder(studio),
+        "slim": _slim(studio),
+    }
     fill(docs / "accuracy.md", tables)
     save_figure(_curves(studio), docs / "figures" / "accuracy.png", dpi=90)
 
@@ -19,7 +26,7 @@ def write(studio: Studio, docs: Path) -> None:
 def _learners(studio: Studio) -> str:
     rows = [["the paper", "15,000", "80.8%", "96.1%", "0.110 (0.088, 0.081, 0.149)", "", ""]]
     largest = [f"{learner}-{counts[-1]}" for learner, counts in CURVES.items()]
-    for name in ("lightgbm-3000", "lightgbm-15000", *largest, "best"):
+    for name in ("lightgbm-1500", "lightgbm-15000", "network-15000", *largest, "best"):
         metrics, training = studio.metrics(name), MODELS[name]
         rows.append(
             [
@@ -44,6 +51,57 @@ def _intervals(studio: Studio) -> str:
             text = f"{cell['coverage']:.1%}, × {10 ** cell['interval_width']:.2f}"
             rows.setdefault(cell["mode"], [f"`{cell['mode']}`"]).append(text)
     return table("inferred mode|s from 0.01|from 0.1|from 1|from 10", rows.values())
+
+
+def _harder(studio: Studio) -> str:
+    cases = [
+        ("partial sweeps", "74.6%", "best-partial", "partial"),
+        ("r × 3, trained on r from ÷ 4 to × 4", "73.9%", "best-any-r", "r-times-3"),
+        ("r ÷ 3, the same model", "75.6%", "best-any-r", "r-over-3"),
+    ]
+    rows = []
+    for name, paper, model, test in cases:
+        metrics, counts = (
+            studio.metrics(model, test),
+            (DATA[each].count for each in (MODELS[model].data, test)),
+        )
+        strength = f"{metrics['s']['rmse']:.3f}"
+        rows.append((name, "{:,} and {:,}".format(*counts), paper, accuracy_of(metrics), strength))
+    return table("sweeps|to train and to test|mode, paper|mode|RMSE of log10 s", rows)
+
+
+def _slim(studio: Studio) -> str:
+    rows = []
+    for learner in ("cnn", "lightgbm", "blend"):
+        both = [studio.metrics(f"small-{learner}", test) for test in ("test-small", "test-slim")]
+        rows.append(
+            (
+                f"`{learner}`",
+                *map(accuracy_of, both),
+                *(f"{each['s']['rmse']:.3f}" for each in both),
+            )
+        )
+    return table("learner|mode, native|mode, SLiM|RMSE, native|RMSE, SLiM", rows)
+
+
+def _standing(studio: Studio) -> str:
+    """A copy escapes loss with a chance of about s, so this product counts those that do."""
+    truth = studio.dataset("test").parameters.select("size", "initial_frequency")
+    chance = 1 - (-pl.col("true_s")).exp()
+    product = 2 * pl.col("size") * pl.col("initial_frequency") * chance
+    rows = (
+        studio.predictions("best")
+        .hstack(truth)
+        .filter(true_mode="sgv")
+        .group_by(decade=product.log10().floor().clip(-1, 2))
+        .agg(share=pl.len() / (len(truth) / 3), right=(pl.col("mode") == "sgv").mean())
+        .sort("decade")
+    )
+    lines = [
+        [name, *(f"{each:.0%}" for each in rows[column])]
+        for name, column in (("share of `sgv` sweeps", "share"), ("called `sgv`", "right"))
+    ]
+    return table("copies expected to escape loss|under 1|1–10|10–100|over 100", lines)
 
 
 def _curves(studio: Studio) -> Figure:

@@ -25,8 +25,8 @@ def by_mode(metrics: Mapping[str, Any], name: str, style: str) -> str:
     return f"{metrics['s'][name]:{style}} ({own})"
 
 
-def fill(page: Path, tables: Mapping[str, str], template: Path | None = None) -> None:
-    text = (template or page).read_text(encoding="utf-8")
+def fill(page: Path, tables: Mapping[str, str]) -> None:
+    text = page.read_text(encoding="utf-8")
     for name, content in tables.items():
         start, end = f"<!-- {name} -->\n", "<!-- end -->"
         text, count = re.subn(f"{start}.*?{end}", f"{start}{content}\n{end}", text, flags=re.DOTALL)

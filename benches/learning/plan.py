@@ -101,10 +101,7 @@ def _cnn(epochs: int = 2, **settings: Any) -> Training:
     return Training("paper", 15_000, "cnn", settings, epochs)
 
 
-CURVES = {
-    "network": (1500, 3000, 6000, 15_000, 30_000),
-    "lightgbm": (1500, 3000, 6000, 15_000, 30_000),
-}
+CURVES = dict.fromkeys(("lightgbm", "network"), (1500, 4500, 15_000, 60_000))
 REPLICATES = range(1, 11)
 MODELS = {
     "cnn": Training("paper", 15_000, "cnn"),

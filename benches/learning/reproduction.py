@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 import sweepcore
 from benches.learning import flies
 from benches.learning.pages import accuracy_of, by_mode, fill, table
-from benches.learning.plan import DATA, MODELS, REPLICATES, SIZE, STRESS
+from benches.learning.plan import REPLICATES, SIZE, STRESS
 from benches.learning.studio import Studio
 from sweepcore.plots.style import colour_of, panels, save_figure
 from sweepcore.statistics.names import SEVEN
@@ -38,10 +38,8 @@ def write(studio: Studio, data: Path, docs: Path) -> None:
         "neutral": _neutral(studio, data),
         "rescaling": _rescaling(),
         "stand-in": _stand_in(studio),
-        "harder": _harder(studio),
-        "slim": _slim(studio),
     }
-    fill(docs / "reproduction.md", tables, Path(__file__).with_name("reproduction.template.md"))
+    fill(docs / "reproduction.md", tables)
     figures = {"bins": _bins, "stress": _stress_figure, "signatures": _signatures}
     for name, draw in figures.items():
         save_figure(draw(studio), docs / "figures" / f"reproduction-{name}.png", dpi=80)
@@ -134,8 +132,9 @@ def _stress(studio: Studio) -> str:
             (pl.col("s") / pl.col("true_s")).median()
         )
         ours = f"× {weak.item():.2f}, MRE {metrics['s']['mean_relative_error']:.0%}"
-        rows.append((name, accuracy, accuracy_of(metrics), remark, ours))
-    return table("data|mode, paper|mode, ours|s, paper|s, ours", rows)
+        best = accuracy_of(studio.metrics("best", test))
+        rows.append((name, accuracy, accuracy_of(metrics), remark, ours, best))
+    return table("data|mode, paper|mode, ours|s, paper|s, ours|mode, our `blend`", rows)
 
 
 def _neutral(studio: Studio, data: Path) -> str:
@@ -172,37 +171,6 @@ def _stand_in(studio: Studio) -> str:
         for row in flies.stand_in(studio).iter_rows(named=True)
     ]
     return table("stand-in for|simulated mode and s|mode|s (90% interval)|`s_real`", rows)
-
-
-def _harder(studio: Studio) -> str:
-    cases = [
-        ("partial sweeps", "74.6%", "best-partial", "partial"),
-        ("r × 3, trained on r from ÷ 4 to × 4", "73.9%", "best-any-r", "r-times-3"),
-        ("r ÷ 3, the same model", "75.6%", "best-any-r", "r-over-3"),
-    ]
-    rows = []
-    for name, paper, model, test in cases:
-        metrics, counts = (
-            studio.metrics(model, test),
-            (DATA[each].count for each in (MODELS[model].data, test)),
-        )
-        strength = f"{metrics['s']['rmse']:.3f}"
-        rows.append((name, "{:,} and {:,}".format(*counts), paper, accuracy_of(metrics), strength))
-    return table("sweeps|to train and to test|mode, paper|mode|RMSE of log10 s", rows)
-
-
-def _slim(studio: Studio) -> str:
-    rows = []
-    for learner in ("cnn", "lightgbm", "blend"):
-        both = [studio.metrics(f"small-{learner}", test) for test in ("test-small", "test-slim")]
-        rows.append(
-            (
-                f"`{learner}`",
-                *map(accuracy_of, both),
-                *(f"{each['s']['rmse']:.3f}" for each in both),
-            )
-        )
-    return table("learner|mode, native|mode, SLiM|RMSE, native|RMSE, SLiM", rows)
 
 
 def _scatter(axes, answers: pl.DataFrame, title: str) -> None:
