@@ -13,6 +13,8 @@ from sweepcore.observation import Arrays, Observer
 
 @dataclass(frozen=True)
 class Blend(RichEncoding):
+    """The mean of a `network` and `trees`, trained on the same replicates."""
+
     network: Network = field(default_factory=Network)
     trees: Trees = field(default_factory=Trees)
     name = "blend"

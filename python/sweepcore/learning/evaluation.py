@@ -25,7 +25,10 @@ _OUTPUTS = ("predictions.tsv", *_FIGURE_FILES, "metrics.json")
 
 @dataclass(frozen=True)
 class Evaluation:
+    """What `evaluate` found."""
+
     metrics: dict[str, Any]
+    """As in `metrics.json`."""
     predictions: pl.DataFrame
     """Each replicate's index, truth and answer."""
 

@@ -89,6 +89,7 @@ class Model:
         )
 
     def save(self, path: PathLike) -> None:
+        """Write the model as one file. It may replace another model, and nothing else."""
         familiarity, references = self.familiarity.to_stored()
         finder, finder_files = self.finder.to_stored() if self.finder else (None, {})
         manifest = {
@@ -142,7 +143,10 @@ class Model:
         """`describe` at each centre. Where the model must not answer, all is null but `refusal`.
         Where the data is unlike any simulation, `mode` says so and only `log_ratio` is given."""
         if self.finder:
-            loci = [each._replace(haplotypes=each.haplotypes.filled()) for each in loci]
+            loci = [
+                each._replace(haplotypes=each.haplotypes.filled(threads=self.resources.threads))
+                for each in loci
+            ]
         arrays = self.observer.measure(loci, self.encoder.arrays, threads=self.resources.threads)
         inputs, _, profiles = self.encoder(arrays)
         refusal = pl.Series("refusal", self.familiarity.refusals(profiles), pl.String)

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from sweepcore.arguments import check_number
 from sweepcore.datasets import Dataset
 from sweepcore.errors import InputError
 from sweepcore.files import PathLike, is_stream
@@ -57,8 +58,8 @@ def train(
         ensemble: How many times to train; the answers are averaged.
         device: `cpu`, `cuda`, or another of torch's; `auto` takes a GPU if there is one.
     """
-    if not 1 <= ensemble <= MAX_ENSEMBLE:
-        raise InputError(f"ensemble must be from 1 to {MAX_ENSEMBLE}, not {ensemble}")
+    check_number("ensemble", ensemble, whole=True, least=1, most=MAX_ENSEMBLE)
+    check_number("seed", seed, whole=True, most=2**63)
     if output is not None:
         check_replaceable(output)
     opened = _open_alike(datasets)

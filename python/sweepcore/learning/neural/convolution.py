@@ -7,7 +7,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from sweepcore.errors import InputError
+from sweepcore.arguments import check_number
 from sweepcore.learning.learner import Examples, Inputs, Resources
 from sweepcore.learning.network import PARTS, POOLS, Library, Network, forward
 from sweepcore.learning.neural.devices import using
@@ -19,15 +19,19 @@ from sweepcore.learning.task import Floats, Task
 LOSS_WEIGHTS = {"parameters": 30}
 # In standard deviations. The summary shares no weights, so without noise it is learned by heart.
 SUMMARY_NOISE = 0.7
+# With less to do, torch's threads mostly spin, which on a busy machine is many times slower.
+ROWS_PER_THREAD = 128
 _TORCH = Library(functional.linear, functional.silu, torch.softmax, torch.cat, torch.nan_to_num_)
 
 
 class _Module(nn.Module):
     def __init__(self, network: Network, sample: Inputs, starting_outputs: Floats) -> None:
         super().__init__()
-        (rungs, inputs), channels = sample["ladder"].shape[1:], max(1, network.width * 3 // 8)
-        if not 0 <= network.depth < rungs:
-            raise InputError(f"depth must be from 0 to {rungs - 1}, not {network.depth}")
+        rungs, inputs = sample["ladder"].shape[1:]
+        check_number("width", network.width, whole=True, least=3, most=4096)
+        check_number("depth", network.depth, whole=True, most=rungs - 1)
+        check_number("epochs", network.epochs, whole=True, least=1)
+        channels = network.width * 3 // 8
         for part in PARTS:
             # All rungs share a channel's scale, as they share its weights.
             moments = _moments(sample[part].reshape(-1, sample[part].shape[-1]))
@@ -45,8 +49,8 @@ class _Module(nn.Module):
         for reach in range(1, network.depth + 1):
             shapes |= {f"gather{reach}": (3 * channels, channels), f"mix{reach}": (channels,) * 2}
         for name, shape in shapes.items():
-            for kind, values in nn.Linear(*shape).named_parameters():
-                self.register_parameter(f"{name}_{kind}", values)
+            for kind, parameter in nn.Linear(*shape).named_parameters():
+                self.register_parameter(f"{name}_{kind}", parameter)
         self.output_bias = nn.Parameter(torch.from_numpy(starting_outputs))
 
     def forward(self, ladder: torch.Tensor, summary: torch.Tensor) -> torch.Tensor:
@@ -76,7 +80,8 @@ def fit_network(
     # Starting from the targets' means spares the steps that it takes to walk there.
     outputs = np.zeros(task.output_edges[-1] + training.hints.shape[1], np.float32)
     outputs[slice(*task.output_edges[1:])] = _moments(training.truth.values)[0]
-    with using(resources) as device:
+    threads = max(1, min(resources.threads, schedule.batch_size // ROWS_PER_THREAD))
+    with using(replace(resources, threads=threads)) as device:
         torch.manual_seed(seed)
         module = _Module(network, training.sample(), outputs)
         objectives = [
