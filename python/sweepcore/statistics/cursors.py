@@ -58,7 +58,7 @@ class ByBases:
             stop = min(stop, math.floor((settled - self._size) / self._step) + 1)
         while self._next < stop:
             first, self._next = self._next, min(stop, self._next + _WINDOWS_AT_ONCE)
-            starts = np.arange(first * self._step, self._next * self._step, self._step, np.float64)
+            starts = np.arange(first * self._step, self._next * self._step, self._step, dtype=float)
             yield Job(haplotypes, np.add.outer(starts, (0.0, self._size)))
 
 
