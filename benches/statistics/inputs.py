@@ -54,7 +54,9 @@ def trees():
 
     def write(path):
         options = {"population_size": 15_000, "recombination_rate": 1e-8, "random_seed": 1}
-        ancestry = msprime.sim_ancestry(100, sequence_length=LENGTH, model="smc_prime", **options)
+        ancestry = msprime.sim_ancestry(
+            100, sequence_length=LENGTH, model=msprime.SMCK(1), **options
+        )
         mutated = msprime.sim_mutations(ancestry, 1.8e-8, random_seed=1)
         repeats = np.flatnonzero(np.bincount(mutated.mutations_site) > 1)
         mutated.delete_sites(repeats).dump(path)

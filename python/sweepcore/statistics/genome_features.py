@@ -32,11 +32,14 @@ _WINDOWS_AT_ONCE = 2**17
 
 @dataclass(frozen=True)
 class FeatureGrids:
+    """The result of `feature_grids`."""
+
     loci: "pl.DataFrame"
     """`chrom`, `start`, `end` and the 1-based `center` of each grid."""
     values: NDArray[np.float64]
     """Locus × statistic × size × position."""
     statistics: list[str]
+    """The names along the second axis of `values`."""
 
 
 def feature_grids(
@@ -56,8 +59,9 @@ def feature_grids(
     grid = grid or Grid()
     with _open_grids(inputs, center, step, grid, stats, threads, MAX_VALUES, options) as opened:
         parts = list(within_memory(opened.parts, lambda part: part.values.size))
-    values = np.concatenate([part.values for part in parts])
     loci = _joined([part.loci for part in parts])
+    values = np.empty((len(loci["chrom"]), *parts[0].values.shape[1:]))
+    np.concatenate([part.values for part in parts], out=values)
     return FeatureGrids(pl.DataFrame(loci), values, opened.statistics)
 
 

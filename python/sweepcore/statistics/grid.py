@@ -54,10 +54,12 @@ class Grid:
 
     @property
     def largest(self) -> float:
+        """The size whose windows just cover the locus."""
         return 2 * self.length / (self.dimension + 1)
 
     @property
     def sizes(self) -> NDArray[np.float64]:
+        """The window sizes in whole bases, small first."""
         return np.round(np.geomspace(self.smallest, self.largest, self.dimension))
 
     def windows(self, centers: ArrayLike) -> NDArray[np.float64]:
@@ -65,9 +67,9 @@ class Grid:
         return np.add.outer(np.asarray(centers, np.float64), _offsets(self))
 
     def arrange(self, rows: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Turns a row for each of `windows` into centre × value × size × position."""
+        """Views a row for each of `windows` as centre × value × size × position."""
         by_center = rows.reshape(-1, self.dimension, self.dimension, rows.shape[-1])
-        return np.ascontiguousarray(by_center.transpose(0, 3, 1, 2))
+        return by_center.transpose(0, 3, 1, 2)
 
 
 @lru_cache(maxsize=16)

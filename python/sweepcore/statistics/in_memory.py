@@ -127,8 +127,7 @@ def features(
     polarised = stats is not None and _is_polarised(_checked(haplotypes))
     chosen = names.resolve(stats, phased=_checked(haplotypes).phased, polarised=polarised)
     job = Job(haplotypes, grid.windows(_center(haplotypes, center)))
-    values: NDArray[np.float64] = grid.arrange(compute([job], chosen, threads=threads))[0]
-    return values
+    return np.ascontiguousarray(grid.arrange(compute([job], chosen, threads=threads))[0])
 
 
 def sfs_grid(
@@ -144,8 +143,7 @@ def sfs_grid(
     grid = grid or Grid()
     starts, ends = grid.windows(_center(_checked(haplotypes), center)).reshape(-1, 2).T
     spectra = sfs(haplotypes, starts, ends, folded=folded, sample_size=sample_size, threads=threads)
-    values: NDArray[np.float64] = grid.arrange(spectra)[0]
-    return values
+    return np.ascontiguousarray(grid.arrange(spectra)[0])
 
 
 def _checked(haplotypes: Haplotypes) -> Haplotypes:

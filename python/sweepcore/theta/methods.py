@@ -79,6 +79,11 @@ class Methods:
                 )
         return cls(names, options)
 
+    @property
+    def candidates(self) -> tuple[str, ...]:
+        """What to estimate before all the data is seen, which may turn `auto` into `pi`."""
+        return ("auto", "pi") if self.names == ("auto",) else self.names
+
     def of_spectra(self, name: str, classes: Classes) -> Estimator:
         """`auto` stands for its choice where the population's size may be constant."""
         if name == "auto":

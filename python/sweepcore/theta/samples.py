@@ -2,17 +2,26 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
-import polars as pl
+from numpy.typing import NDArray
 
 from sweepcore.errors import InputError
 from sweepcore.progress import log
 from sweepcore.statistics.jobs import Job, compute, compute_genealogy_summaries
-from sweepcore.theta.methods import Methods, usual_method
+from sweepcore.theta.methods import METHODS, Methods, usual_method
 from sweepcore.theta.moments import Classes, Floats
 from sweepcore.theta.projection import usual_sample_size, whole_spectra
 from sweepcore.theta.store import SHIPPED_SAMPLE_SIZE, NoNetworkError
+
+CANDIDATE = np.dtype(
+    [
+        ("method", np.uint8),
+        *((name, np.float64) for name in ("theta", "theta_low", "theta_high", "bases")),
+    ]
+)
+"""An estimate for a window. `method` is an index into `METHODS`."""
 
 
 class SampleEstimator:
@@ -22,7 +31,7 @@ class SampleEstimator:
         self, methods: Methods, jobs: Sequence[Job], folded: bool, threads: int | None
     ) -> None:
         self._count, self._threads = jobs[0].haplotypes.shape[1], threads
-        self._names, self._windows = methods.names, Counter[str]()
+        self._methods, self._windows = methods, Counter[str]()
         wanted = methods.options.get("sample_size")
         if self._count < 2:
             raise InputError("θ needs at least 2 haplotypes, and the sample has 1")
@@ -44,36 +53,38 @@ class SampleEstimator:
                 f"{error}, or use the built-in one with --sample-size {SHIPPED_SAMPLE_SIZE}"
             ) from None
 
-    def estimate(self, jobs: Sequence[Job], rows: np.ndarray) -> Iterator[pl.DataFrame]:
-        """A table of candidates for each method."""
+    def estimate(self, jobs: Sequence[Job]) -> NDArray[np.void]:
+        """Window × candidate: one for each method and, for `auto`, then that of `pi`."""
         *per_base, bases = compute(jobs, ["pi", "theta_w", "bases"], threads=self._threads).T
-        for columns in self._columns(jobs, *(each * bases for each in per_base)):
-            yield pl.DataFrame({"row": rows, "bases": bases, **columns})
+        found = list(self._columns(jobs, *(each * bases for each in per_base)))
+        candidates = np.zeros((len(bases), len(found)), CANDIDATE)
+        for index, columns in enumerate(found):
+            for name, values in (columns | {"bases": bases}).items():
+                candidates[name][:, index] = values
+        return candidates
 
     def _columns(
         self, jobs: Sequence[Job], pi: Floats, watterson: Floats
-    ) -> Iterator[dict[str, object]]:
+    ) -> Iterator[dict[str, Any]]:
         if self._of_spectra:
             spectra, usable = whole_spectra(jobs, self.classes, self._threads)
             self._windows.update(all=len(usable), unusable=int(np.sum(~usable)))
-        for name in self._names:
+        for name in self._methods.candidates:
+            method = METHODS.index(usual_method(self.classes) if name == "auto" else name)
             if name == "pi":
-                yield {"method": name, "theta": pi}
+                yield {"method": method, "theta": pi}
             elif name == "haplotype":
                 net = self._of_haplotypes
                 summaries = compute_genealogy_summaries(
                     jobs, sample_size=net.classes.n, threads=self._threads
                 )
                 theta, low, high = net(summaries).T
-                yield {"method": name, "theta": theta, "theta_low": low, "theta_high": high}
+                yield {"method": method, "theta": theta, "theta_low": low, "theta_high": high}
             else:
-                label = usual_method(self.classes) if name == "auto" else name
                 yield {
-                    "method": pl.Series(["watterson", label]).gather(usable.astype(np.uint32)),
+                    "method": np.where(usable, method, METHODS.index("watterson")),
                     "theta": np.where(usable, self._of_spectra[name](spectra), watterson),
-                } | ({"if_rejected": False} if name == "auto" else {})
-                if name == "auto":
-                    yield {"method": "pi", "theta": pi, "if_rejected": True}
+                }
 
     def log_notes(self, population: str | None) -> None:
         whose = of_population(population)

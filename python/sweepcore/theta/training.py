@@ -57,7 +57,9 @@ def train_theta(
     check_number("simulations", simulations, least=10_000, most=10_000_000)
     check_number("seed", seed, whole=True)
     check_number("rho", rho, most=MAX_RHO)
-    resources = Resources(threads=thread_count(threads), device="cpu")
+    threads = thread_count(threads)
+    # The nets are so small that more threads would only wait for each other.
+    resources = Resources(threads=1, device="cpu")
     import_extra("torch", "torch")
     folder = network_folder(networks)
     classes, count = Classes(int(sample_size), folded), int(simulations)

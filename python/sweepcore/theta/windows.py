@@ -15,19 +15,11 @@ from sweepcore.statistics.in_memory import window_stats
 from sweepcore.statistics.jobs import Job
 from sweepcore.statistics.streaming import Piece, placed
 from sweepcore.theta.genome_check import GenomeCheck
-from sweepcore.theta.methods import Methods, ThetaOptions
-from sweepcore.theta.samples import SampleEstimator, of_population
+from sweepcore.theta.methods import METHODS, Methods, ThetaOptions
+from sweepcore.theta.samples import CANDIDATE, SampleEstimator, of_population
 
 _VALUES_AT_ONCE = 2**22
-_CANDIDATES = {
-    "row": pl.Int64,
-    "method": pl.String,
-    "theta": pl.Float64,
-    "theta_low": pl.Float64,
-    "theta_high": pl.Float64,
-    "bases": pl.Float64,
-    "if_rejected": pl.Boolean,
-}
+_OWN_COLUMNS = ("if_rejected", *(CANDIDATE.names or ()))
 
 
 def window_theta(
@@ -95,18 +87,19 @@ class WindowEstimator:
         for index, piece in enumerate(pieces):
             groups[piece.population, piece.job.haplotypes.shape[1]].append(index)
         owners, *_ = placed(pieces)
-        tables = [pl.DataFrame(schema=_CANDIDATES)]
+        each = len(self.methods.candidates)
+        found = np.empty((len(owners), each), CANDIDATE)
         for (population, count), group in groups.items():
             jobs = [pieces[index].job for index in group]
             if (population, count) not in self._samples:
                 sample = SampleEstimator(self.methods, jobs, self._folded, self._threads)
                 self._samples[population, count] = sample
-            rows = np.flatnonzero(np.isin(owners, group))
-            tables += self._samples[population, count].estimate(jobs, rows)
+            found[np.isin(owners, group)] = self._samples[population, count].estimate(jobs)
             check = self._checks.setdefault(population, GenomeCheck(count))
             check.add_windows([pieces[index] for index in group], self._threads)
-        table = pl.concat(tables, how="diagonal").sort("row", maintain_order=True)
-        return places[table["row"]].hstack(table.drop("row"))
+        rows, ranks = np.divmod(np.arange(found.size), each)
+        columns = [pl.Series(name, found[name].flatten()) for name in CANDIDATE.names or ()]
+        return places[rows].hstack([pl.Series("if_rejected", ranks > 0), *columns])
 
     def conclude(self) -> list[str | None]:
         """Says what was done, and returns the populations that reject a constant size."""
@@ -121,12 +114,15 @@ class WindowEstimator:
         return rejecting
 
     def finish(self, candidates: pl.DataFrame, rejecting: list[str | None]) -> pl.DataFrame:
-        rejected = pl.lit(bool(rejecting))
-        if "population" in candidates.columns:
-            rejected = pl.col("population").is_in(pl.lit(rejecting, pl.List(pl.String)))
-        chosen = candidates.filter((pl.col("if_rejected") == rejected).fill_null(True))
-        theta, low, high = (
-            pl.when(pl.col("bases") > 0).then(name) for name in ("theta", "theta_low", "theta_high")
+        if self.methods.names == ("auto",):
+            rejected = pl.lit(bool(rejecting))
+            if "population" in candidates.columns:
+                rejected = pl.col("population").is_in(pl.lit(rejecting, pl.List(pl.String)))
+            candidates = candidates.filter(pl.col("if_rejected") == rejected)
+        has_bases, has_bounds = pl.col("bases") > 0, pl.col("method") == METHODS.index("haplotype")
+        theta = pl.when(has_bases).then("theta")
+        low, high = (
+            pl.when(has_bases & has_bounds).then(f"theta_{end}") for end in ("low", "high")
         )
         per_base = theta / pl.col("bases")
         columns: list[pl.Expr] = (
@@ -135,7 +131,8 @@ class WindowEstimator:
         columns.append(per_base.alias("theta_per_base"))
         if self._population_size is not None:
             columns.append((per_base / (4 * self._population_size)).alias("mu"))
-        return chosen.select(pl.exclude(_CANDIDATES), *columns, "bases", "method")
+        method = pl.lit(pl.Series("method", METHODS)).gather(pl.col("method"))
+        return candidates.select(pl.exclude(_OWN_COLUMNS), *columns, "bases", method)
 
     def describe(self) -> list[dict[str, object]]:
         return [

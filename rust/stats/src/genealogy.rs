@@ -55,7 +55,7 @@ pub fn genealogy_summaries(
             if haplotypes.accessible().bases_in(window.bounds) <= 0.0 {
                 window.output.fill(f64::NAN);
             } else {
-                sample.summarise(window.bounds, window.sites, window.output);
+                sample.summarise(window.bounds, window.sites.clone(), window.output);
             }
         }
         Ok(())

@@ -1,6 +1,5 @@
 //! Cuts work into stretches that fit the cache, and spreads them over threads.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use rayon::prelude::*;
@@ -17,11 +16,11 @@ pub struct Job<'a> {
 }
 
 /// Windows that lie close together and share their preparation.
-pub struct Stretch<'a> {
+pub struct Stretch<'a, 'b> {
     pub haplotypes: &'a Haplotypes,
     pub sites: Range<usize>,
     /// In the order of their first sites.
-    pub windows: Vec<Window<'a>>,
+    pub windows: &'b mut [Window<'a>],
 }
 
 pub struct Window<'a> {
@@ -51,11 +50,14 @@ pub fn for_each_stretch(
         (job, own.expect("the lengths add up"))
     });
     spread(outputs.collect(), cancel, |(job, outputs)| {
-        let sites = match job.sites {
-            Some(sites) => Cow::Borrowed(sites),
-            None => Cow::Owned(find_sites(job, cancel)?),
-        };
-        spread(stretches(job, &sites, outputs, width), cancel, &work)
+        let mut windows = sorted_windows(job, outputs.chunks_exact_mut(width.max(1)), cancel)?;
+        spread(stretches(job.haplotypes, &mut windows), cancel, |stretch| {
+            let first = stretch.sites.start;
+            for window in stretch.windows.iter_mut() {
+                window.sites = window.sites.start - first..window.sites.end - first;
+            }
+            work(stretch)
+        })
     })?;
     Ok(values)
 }
@@ -67,61 +69,75 @@ pub fn spread<T: Send>(
     work: impl Fn(T) -> Result<(), Cancelled> + Sync,
 ) -> Result<(), Cancelled> {
     let work = |item| cancel.check().and_then(|()| work(item));
-    if items.len() > 1 && rayon::current_thread_index().is_some() {
+    if items.len() > 1 && in_pool() {
         items.into_par_iter().with_max_len(1).try_for_each(work)
     } else {
         items.into_iter().try_for_each(work)
     }
 }
 
-fn find_sites(job: &Job, cancel: &Cancel) -> Result<Vec<Range<usize>>, Cancelled> {
-    let mut sites = vec![0..0; job.windows.len()];
-    let parts = sites
-        .chunks_mut(WINDOWS_PER_STRETCH)
-        .zip(job.windows.chunks(WINDOWS_PER_STRETCH));
-    spread(parts.collect(), cancel, |(sites, windows)| {
-        sites.clone_from_slice(&job.haplotypes.sites_in_each(windows));
-        Ok(())
-    })?;
-    Ok(sites)
+fn in_pool() -> bool {
+    rayon::current_thread_index().is_some()
 }
 
-fn stretches<'a>(
+/// With their sites counted from the first of the haplotypes.
+fn sorted_windows<'a>(
     job: &Job<'a>,
-    sites: &[Range<usize>],
-    outputs: &'a mut [f64],
-    width: usize,
-) -> Vec<Stretch<'a>> {
-    let mut outputs: Vec<_> = outputs.chunks_exact_mut(width.max(1)).collect();
-    let mut order: Vec<_> = (0..outputs.len())
-        .map(|index| (sites[index].start, index))
-        .collect();
-    order.sort_unstable_by_key(|&(start, _)| start);
-    let usual_sites = WORDS_PER_STRETCH / job.haplotypes.samples().words_per_site();
+    outputs: impl Iterator<Item = &'a mut [f64]>,
+    cancel: &Cancel,
+) -> Result<Vec<Window<'a>>, Cancelled> {
+    let mut windows = Vec::with_capacity(job.windows.len());
+    for (index, (bounds, output)) in job.windows.iter().zip(outputs).enumerate() {
+        let sites = job.sites.map_or(0..0, |sites| sites[index].clone());
+        windows.push(Window {
+            bounds,
+            sites,
+            output,
+        });
+    }
+    if job.sites.is_none() {
+        let parts = windows
+            .chunks_mut(WINDOWS_PER_STRETCH)
+            .zip(job.windows.chunks(WINDOWS_PER_STRETCH));
+        spread(parts.collect(), cancel, |(windows, bounds)| {
+            for (window, sites) in windows.iter_mut().zip(job.haplotypes.sites_in_each(bounds)) {
+                window.sites = sites;
+            }
+            Ok(())
+        })?;
+    }
+    if windows.len() > WINDOWS_PER_STRETCH && in_pool() {
+        windows.par_sort_unstable_by_key(|window| window.sites.start);
+    } else {
+        windows.sort_unstable_by_key(|window| window.sites.start);
+    }
+    Ok(windows)
+}
+
+fn stretches<'a, 'b>(
+    haplotypes: &'a Haplotypes,
+    mut waiting: &'b mut [Window<'a>],
+) -> Vec<Stretch<'a, 'b>> {
+    let usual_sites = WORDS_PER_STRETCH / haplotypes.samples().words_per_site();
     let mut stretches = Vec::new();
-    let mut waiting = &order[..];
-    while let Some(&(start, first)) = waiting.first() {
-        let (mut end, mut longest, mut count) = (sites[first].end, sites[first].len(), 1);
-        for &(_, index) in waiting.iter().take(WINDOWS_PER_STRETCH).skip(1) {
-            let next = &sites[index];
+    while let Some(first) = waiting.first() {
+        let mut sites = first.sites.clone();
+        let (mut longest, mut count) = (sites.len(), 1);
+        for Window { sites: next, .. } in waiting.iter().take(WINDOWS_PER_STRETCH).skip(1) {
             longest = longest.max(next.len());
             let reach = usual_sites.max(longest * WINDOW_LENGTHS_PER_STRETCH);
-            if next.start > end + 64 || next.end - start > reach {
+            if next.start > sites.end + 64 || next.end - sites.start > reach {
                 break;
             }
-            (end, count) = (end.max(next.end), count + 1);
+            (sites.end, count) = (sites.end.max(next.end), count + 1);
         }
-        let windows = waiting[..count].iter().map(|&(_, index)| Window {
-            bounds: &job.windows[index],
-            sites: sites[index].start - start..sites[index].end - start,
-            output: std::mem::take(&mut outputs[index]),
-        });
+        let windows;
+        (windows, waiting) = waiting.split_at_mut(count);
         stretches.push(Stretch {
-            haplotypes: job.haplotypes,
-            sites: start..end,
-            windows: windows.collect(),
+            haplotypes,
+            sites,
+            windows,
         });
-        waiting = &waiting[count..];
     }
     stretches
 }

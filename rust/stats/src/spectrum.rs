@@ -59,6 +59,7 @@ pub fn spectra(jobs: &[Job], spectrum: Spectrum, cancel: &Cancel) -> Result<Vec<
             if any_larger {
                 for site in window
                     .sites
+                    .clone()
                     .filter(|&site| spectrum.folded || polarised[site])
                 {
                     if counts.called[site] as usize > size {

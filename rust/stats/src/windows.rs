@@ -39,7 +39,7 @@ fn summarise(stretch: Stretch, statistics: &[Statistic], cancel: &Cancel) -> Res
     let mut classifier =
         needs(Basis::Classes).then(|| Classifier::new(&genotypes, longest.unwrap_or(0)));
 
-    for (index, window) in stretch.windows.into_iter().enumerate() {
+    for (index, window) in stretch.windows.iter_mut().enumerate() {
         if index % 16 == 0 {
             cancel.check()?;
         }
