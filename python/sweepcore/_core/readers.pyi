@@ -9,7 +9,14 @@ from numpy.typing import NDArray
 
 from . import Packed
 
+PIECE_BYTES: int
+
 def match_contig(name: str, known: list[str]) -> str | None: ...
+
+@final
+class Contigs:
+    def __new__(cls, known: list[str]) -> Self: ...
+    def find(self, name: str) -> str | None: ...
 
 @final
 class Mask:

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyIterator};
 use sweepcore_haplotypes::Cancel;
-use sweepcore_readers::{Calls, Error, Input, Kind, Outcome, Reader, Tally};
+use sweepcore_readers::{ByContig, Calls, Error, Input, Kind, Outcome, Reader, Tally};
 
 use crate::errors::input_error;
 use crate::haplotypes::Packed;
@@ -20,7 +20,25 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<PyInput>()?;
     module.add_class::<PyReader>()?;
     module.add_class::<PyMask>()?;
+    module.add_class::<Contigs>()?;
+    module.add("PIECE_BYTES", sweepcore_readers::PIECE_BYTES)?;
     module.add_function(wrap_pyfunction!(match_contig, module)?)
+}
+
+/// `match_contig` for many names, each in constant time.
+#[pyclass(module = "sweepcore._core.readers", frozen)]
+struct Contigs(ByContig<String>);
+
+#[pymethods]
+impl Contigs {
+    #[new]
+    fn new(known: Vec<String>) -> Self {
+        Self(known.into_iter().map(|name| (name.clone(), name)).collect())
+    }
+
+    fn find(&self, name: &str) -> Option<&String> {
+        self.0.get(name)
+    }
 }
 
 #[pyfunction]

@@ -1,58 +1,16 @@
 //! Ancestral alleles from a FASTA file, which is streamed rather than held.
 
+use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use sweepcore_haplotypes::Cancel;
 
-use crate::bytes::{Stream, whole_lines};
+use crate::bytes::Stream;
+use crate::bytes::text::lines;
 use crate::error::{Result, bail};
-use crate::names::ByContig;
+use crate::names::{ByContig, MAX_CONTIGS};
 
-const BLOCK_BYTES: usize = 1 << 20;
-
-/// Yields the file as names and stretches of bases.
-struct Pieces {
-    stream: Stream,
-    block: Vec<u8>,
-    offset: usize,
-}
-
-enum Piece<'a> {
-    Header(&'a [u8]),
-    Text(&'a [u8]),
-}
-
-impl Pieces {
-    fn open(path: &Path, cancel: &Cancel) -> Result<Self> {
-        Ok(Self {
-            stream: Stream::open(path, cancel)?,
-            block: vec![],
-            offset: 0,
-        })
-    }
-
-    fn next(&mut self, cancel: &Cancel) -> Result<Option<Piece<'_>>> {
-        if self.offset == self.block.len() {
-            // A block may end anywhere but in a header: a sequence can be one long line.
-            let whole = |text: &[u8]| match whole_lines(text) {
-                end if text.get(end) == Some(&b'>') => end,
-                _ => text.len(),
-            };
-            (self.stream).next_block(&mut self.block, BLOCK_BYTES, whole, cancel)?;
-            self.offset = 0;
-        }
-        let rest = &self.block[self.offset..];
-        let is_header = rest.starts_with(b">");
-        let stop = if is_header { b'\n' } else { b'>' };
-        let piece = &rest[..memchr::memchr(stop, rest).unwrap_or(rest.len())];
-        self.offset += piece.len();
-        Ok(match piece {
-            [] => None,
-            [b'>', header @ ..] => Some(Piece::Header(header)),
-            text => Some(Piece::Text(text)),
-        })
-    }
-}
+const MAX_HEADER_BYTES: usize = 1 << 16;
 
 /// Ensembl names its sequences like `ANCESTOR_for_chromosome:GRCh37:2:1:243199373:1`.
 fn contig_name(header: &[u8]) -> String {
@@ -62,13 +20,58 @@ fn contig_name(header: &[u8]) -> String {
     ensembl.unwrap_or(name).to_owned()
 }
 
+/// Each sequence's name, and where its bases start.
+fn list_sequences(mut stream: Stream, cancel: &Cancel) -> Result<Vec<(String, u64)>> {
+    let mut sequences = vec![];
+    loop {
+        let text = stream.peek(MAX_HEADER_BYTES, cancel)?;
+        if let Some(header) = text.strip_prefix(b">") {
+            let length = memchr::memchr(b'\n', header).unwrap_or(header.len());
+            if length + 1 >= MAX_HEADER_BYTES {
+                bail!("a header is longer than the limit of 64 KiB");
+            } else if header[..length].trim_ascii_end().contains(&b'\r') {
+                bail!("lines end in CR alone; save the file with LF or CRLF");
+            } else if sequences.len() == MAX_CONTIGS {
+                bail!("there are more sequences than the limit of {MAX_CONTIGS}");
+            }
+            let name = contig_name(&header[..length]);
+            stream.consume(length + 1);
+            sequences.push((name, stream.position));
+            continue;
+        }
+        let bases = up_to_header(text);
+        if sequences.is_empty() && (bases.is_empty() || !bases.trim_ascii().is_empty()) {
+            bail!("this is not FASTA: it does not start with '>'");
+        }
+        match bases.len() {
+            0 => return Ok(sequences),
+            length => stream.consume(length),
+        }
+    }
+}
+
+fn up_to_header(text: &[u8]) -> &[u8] {
+    &text[..memchr::memchr(b'>', text).unwrap_or(text.len())]
+}
+
+/// Inflates a file into one without a name, in which each byte has the same position.
+fn inflated(path: &Path, cancel: &Cancel) -> Result<Stream> {
+    let (mut stream, mut copy) = (Stream::open(path, cancel)?, tempfile::tempfile()?);
+    copy.seek(SeekFrom::Start(stream.position))?;
+    while let text @ [_, ..] = stream.peek(1, cancel)? {
+        copy.write_all(text)?;
+        let length = text.len();
+        stream.consume(length);
+    }
+    Ok(Stream::of_plain_file(copy))
+}
+
 pub struct Fasta {
     path: PathBuf,
-    order: ByContig<usize>,
-    pieces: Pieces,
-    headers_passed: usize,
-    /// The sequence being looked up; `None` when the file lacks it.
-    wanted: Option<usize>,
+    starts: ByContig<u64>,
+    stream: Stream,
+    /// The contig being looked up, and whether the file has it.
+    current: (String, bool),
     bases: Vec<u8>,
     bases_start: usize,
 }
@@ -79,23 +82,12 @@ impl Fasta {
             if !path.metadata()?.is_file() {
                 bail!("this must be a file, as it is read more than once");
             }
-            let (mut pieces, mut names) = (Pieces::open(path, cancel)?, vec![]);
-            while let Some(piece) = pieces.next(cancel)? {
-                match piece {
-                    Piece::Header(header) => names.push((contig_name(header), names.len() + 1)),
-                    Piece::Text(text) if names.is_empty() && !text.trim_ascii().is_empty() => break,
-                    Piece::Text(_) => {}
-                }
-            }
-            if names.is_empty() {
-                bail!("this is not FASTA: it does not start with '>'");
-            }
+            let sequences = list_sequences(Stream::open(path, cancel)?, cancel)?;
             Ok(Self {
                 path: path.into(),
-                order: names.into_iter().collect(),
-                pieces: Pieces::open(path, cancel)?,
-                headers_passed: 0,
-                wanted: None,
+                starts: sequences.into_iter().collect(),
+                stream: Stream::open(path, cancel)?,
+                current: Default::default(),
                 bases: vec![],
                 bases_start: 0,
             })
@@ -104,42 +96,65 @@ impl Fasta {
     }
 
     pub fn has(&self, contig: &str) -> bool {
-        self.order.get(contig).is_some()
+        self.starts.get(contig).is_some()
     }
 
-    pub fn start_contig(&mut self, contig: &str, cancel: &Cancel) -> Result<()> {
-        self.wanted = self.order.get(contig).copied();
-        if (self.wanted).is_some_and(|wanted| wanted <= self.headers_passed) {
-            self.pieces = Pieces::open(&self.path, cancel)?;
-            self.headers_passed = 0;
+    /// Does nothing if this is the current contig.
+    pub fn go_to(&mut self, contig: &str, cancel: &Cancel) -> Result<()> {
+        if self.current.0 == contig {
+            return Ok(());
         }
+        let start = self.starts.get(contig).copied();
+        self.current = (contig.into(), start.is_some());
         self.bases.clear();
         self.bases_start = 0;
+        let Some(start) = start else {
+            return Ok(());
+        };
+        // Going back in a compressed file would mean reading it again for each contig.
+        if start < self.stream.position && !self.stream.is_plain_file() {
+            let place = format!("inflating {} into a temporary file", self.path.display());
+            self.stream = inflated(&self.path, cancel).map_err(|error| error.at(&place))?;
+        }
+        while self.stream.position != start {
+            let ahead = start.wrapping_sub(self.stream.position);
+            match self.stream.peek(1, cancel)?.len() as u64 {
+                held if ahead > held && self.stream.is_plain_file() => {
+                    self.stream.seek(start, cancel)?;
+                }
+                0 => bail!("{} changed while it was read", self.path.display()),
+                held => self.stream.consume(held.min(ahead) as usize),
+            }
+        }
         Ok(())
     }
 
     /// The base in upper case, or 0 without the contig. Positions must not decrease.
     pub fn base(&mut self, position: usize, cancel: &Cancel) -> Result<u8> {
-        let Some(wanted) = self.wanted else {
+        if !self.current.1 {
             return Ok(0);
-        };
+        }
         while position >= self.bases_start + self.bases.len() {
-            self.bases_start += std::mem::take(&mut self.bases).len();
-            match self.pieces.next(cancel)? {
-                Some(Piece::Header(_)) if self.headers_passed < wanted => self.headers_passed += 1,
-                Some(Piece::Text(_)) if self.headers_passed < wanted => {}
-                Some(Piece::Text(text)) => {
-                    for line in crate::bytes::lines(text) {
-                        self.bases.extend_from_slice(line);
-                    }
-                }
-                _ => bail!(
+            self.bases_start += self.bases.len();
+            self.bases.clear();
+            let text = up_to_header(self.stream.peek(1, cancel)?);
+            if text.is_empty() {
+                bail!(
                     "this is past the end of the contig in {}, which has {} bases; \
                      are both on the same assembly?",
                     self.path.display(),
                     self.bases_start
-                ),
+                );
             }
+            for line in lines(text) {
+                if line.iter().fold(false, |any, &byte| any | (byte <= b' ')) {
+                    self.bases.extend(line.iter().filter(|&&byte| byte > b' '));
+                } else {
+                    self.bases.extend_from_slice(line);
+                }
+            }
+            let length = text.len();
+            self.stream.consume(length);
         }
         Ok(self.bases[position - self.bases_start].to_ascii_uppercase())
     }

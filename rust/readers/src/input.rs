@@ -6,7 +6,7 @@ use sweepcore_haplotypes::{Cancel, Haplotypes};
 
 use crate::bytes::Stream;
 use crate::error::{Result, bail};
-use crate::ms::{self, MsFile};
+use crate::ms::{self, MsFile, MsReader};
 use crate::records::{ArrayBlock, ArraySource};
 use crate::rules::VariantReader;
 use crate::vcf::VariantFile;
@@ -111,22 +111,22 @@ impl Input {
     /// The contigs that the header declares, which need not be all that have records.
     pub fn contigs(&self) -> Vec<String> {
         match &self.opened {
-            Opened::Variants(file) => file.header.contigs.names(),
+            Opened::Variants(file) => file.header.contigs.names().map(Into::into).collect(),
             _ => vec![],
         }
     }
 
     /// Looks ahead, as far as is needed for the [`Description`].
-    pub fn start(self, options: Options, cancel: &Cancel) -> Result<Reader> {
+    pub fn start(self, mut options: Options, cancel: &Cancel) -> Result<Reader> {
         let samples = self.samples();
         let mut chosen = options.populations.iter().flatten().chain(&options.haploid);
         if let Some(index) = chosen.find(|&&index| index >= samples.len()) {
             bail!("there is no sample {index} among {}", samples.len());
         }
         let format: Box<dyn Format> = match self.opened {
-            Opened::Ms(file) => Box::new(file.start(options)?),
+            Opened::Ms(file) => Box::new(MsReader::start(file, options)?),
             Opened::Variants(file) => {
-                let (source, options) = file.start(options, cancel)?;
+                let source = file.start(&mut options, cancel)?;
                 Box::new(VariantReader::start(source, samples, options, cancel)?)
             }
             Opened::Arrays(source) => {
@@ -172,6 +172,9 @@ fn kind_of(start: &[u8]) -> Result<Kind> {
     } else if has_line(b"##fileformat=VCF") || has_line(b"#CHROM") {
         Ok(Kind::Vcf)
     } else if has_line(ms::REPLICATE_START) {
+        if !start.contains(&b'\n') && start.contains(&b'\r') {
+            bail!("lines end in CR alone; save the file with LF or CRLF");
+        }
         Ok(Kind::Ms)
     } else if start.starts_with(b"##") {
         Ok(Kind::Vcf)

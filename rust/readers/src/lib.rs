@@ -31,9 +31,10 @@ mod rules;
 mod summary;
 mod vcf;
 
+pub use bytes::PIECE_BYTES;
 pub use error::Error;
 pub use input::{Chunk, Description, Input, Kind, Reader};
-pub use names::match_contig;
+pub use names::{ByContig, match_contig};
 pub use options::{Ancestral, Calls, Depth, Mask, Options, Region};
 pub use records::ArrayBlock;
 pub use summary::{Outcome, Summary, Tally};

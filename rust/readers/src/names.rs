@@ -1,5 +1,7 @@
 //! Contig names, which differ between files in their `chr` prefix.
 
+pub const MAX_CONTIGS: usize = 4_000_000;
+
 fn plain(name: &str) -> &str {
     let bare = match name.split_at_checked(3) {
         Some((prefix, rest)) if prefix.eq_ignore_ascii_case("chr") && !rest.is_empty() => rest,
@@ -12,8 +14,8 @@ pub fn same_contig(a: &str, b: &str) -> bool {
     plain(a) == plain(b)
 }
 
-pub fn is_sex_chromosome(name: &str) -> bool {
-    matches!(plain(name), "X" | "Y" | "Z" | "W" | "23")
+pub fn is_sex_chromosome(name: &str, x_is_23: bool) -> bool {
+    matches!(plain(name), "X" | "Y" | "Z" | "W") || x_is_23 && plain(name) == "23"
 }
 
 /// The known name that equals `name`, or else the only one that differs in its `chr` prefix.

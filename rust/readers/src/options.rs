@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use sweepcore_haplotypes::Intervals;
 
+use crate::bytes::PIECE_BYTES;
 use crate::names::ByContig;
 
 pub const EVERYWHERE: Range<f64> = 0.0..f64::INFINITY;
@@ -102,7 +103,7 @@ impl Options {
             ancestral: Ancestral::default(),
             length: None,
             earlier_replicates: 0,
-            piece_bytes: 1 << 18,
+            piece_bytes: PIECE_BYTES,
         }
     }
 

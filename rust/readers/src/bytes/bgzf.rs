@@ -1,34 +1,49 @@
 //! BGZF: gzip members that state their size, and so can be inflated in parallel, in place.
 
 use std::cell::RefCell;
+use std::io::BufRead;
 
-use flate2::{Decompress, FlushDecompress, Status};
+use libdeflater::Decompressor;
 use rayon::prelude::*;
 
-use super::raw::Raw;
+use super::raw::{Raw, room};
 use crate::error::{Error, Result, bail, invalid};
 
-pub const HEADER: usize = 18;
+/// The part of a gzip header that ends with the length of its extra fields.
+const HEADER: usize = 12;
 const TRAILER: usize = 8;
 const END_MARKER: usize = 28;
 const MAX_INFLATED: usize = 1 << 16;
 
 thread_local! {
-    static INFLATER: RefCell<Decompress> = RefCell::new(Decompress::new(false));
+    static INFLATER: RefCell<Decompressor> = RefCell::default();
 }
 
-/// The size of the block that starts here, if one does.
-pub fn block_size(bytes: &[u8]) -> Option<usize> {
-    let header = bytes.get(..HEADER)?;
-    let size = usize::from(u16::from_le_bytes([header[16], header[17]])) + 1;
-    let is_block = header[..4] == [0x1f, 0x8b, 8, 4] && header[10..16] == *b"\x06\0BC\x02\0";
-    (is_block && size >= HEADER + TRAILER).then_some(size)
+fn little_endian(bytes: &[u8]) -> usize {
+    (bytes.iter().rev()).fold(0, |value, &byte| value << 8 | usize::from(byte))
 }
 
-/// The checksum and the inflated size.
-fn trailer(block: &[u8]) -> (u32, usize) {
-    let both = u64::from_le_bytes(*block.last_chunk().expect("a block has a trailer"));
-    (both as u32, (both >> 32) as usize)
+/// The size of the block that starts here, if one does. Other extra fields may surround its own.
+fn block_size(bytes: &[u8]) -> Option<usize> {
+    let (header, rest) = bytes.split_at_checked(HEADER)?;
+    let extra = little_endian(&header[10..]);
+    let mut fields = rest
+        .get(..extra)
+        .filter(|_| header[..4] == [0x1f, 0x8b, 8, 4])?;
+    loop {
+        let label = fields.split_off(..4)?;
+        let value = fields.split_off(..little_endian(&label[2..]))?;
+        if label == b"BC\x02\0" {
+            return Some(little_endian(value) + 1).filter(|&size| size >= HEADER + extra + TRAILER);
+        }
+    }
+}
+
+/// The bytes from `offset` on, at least to the end of the header there.
+fn header_at(raw: &mut Raw, offset: usize) -> Result<&[u8]> {
+    let extra = raw.peek(offset + HEADER)?.get(offset + 10..offset + HEADER);
+    let length = HEADER + extra.map_or(0, little_endian);
+    Ok(&raw.peek(offset + length)?[offset..])
 }
 
 fn cut_short() -> Error {
@@ -38,53 +53,68 @@ fn cut_short() -> Error {
 pub struct Bgzf {
     pub raw: Raw,
     last_was_empty: bool,
+    /// How much the last read took from the file.
+    last_stored: usize,
 }
 
 impl Bgzf {
-    pub fn new(mut raw: Raw) -> Result<Self> {
-        let tail = raw.tail(END_MARKER)?;
+    pub fn starts(raw: &mut Raw) -> Result<bool> {
+        Ok(block_size(header_at(raw, 0)?).is_some())
+    }
+
+    pub fn new(raw: Raw) -> Result<Self> {
+        let tail = raw.tail::<END_MARKER>()?;
         if tail.is_some_and(|tail| block_size(&tail) != Some(END_MARKER)) {
             return Err(cut_short());
         }
         Ok(Self {
             raw,
             last_was_empty: false,
+            last_stored: 0,
         })
     }
 
-    /// Replaces what follows `start` with at least `count` bytes, and says whether so many came.
-    pub fn read_into(&mut self, buffer: &mut Vec<u8>, start: usize, count: usize) -> Result<bool> {
+    /// Puts about `count` bytes at `start`, and says how many; `None` at the end.
+    pub fn read(
+        &mut self,
+        into: &mut Vec<u8>,
+        start: usize,
+        count: usize,
+    ) -> Result<Option<usize>> {
+        // One large read goes on all threads, unlike one for each block.
+        self.raw.peek(self.last_stored.min(count))?;
         let (mut sizes, mut stored, mut inflated) = (vec![], 0, 0);
-        while inflated < count
+        while inflated.max(stored) < count
             && let Some((block, content)) = self.sizes_at(stored)?
         {
             sizes.push((block, content));
             stored += block;
             inflated += content;
         }
-        buffer.resize(start + inflated, 0);
-        let (mut from, mut to) = (self.raw.peek(stored)?, &mut buffer[start..]);
+        let (mut from, mut to) = (self.raw.peek(stored)?, room(into, start, start + inflated));
         let jobs: Vec<_> = (sizes.into_iter())
             .filter_map(|(block, content)| from.split_off(..block).zip(to.split_off_mut(..content)))
             .collect();
-        (jobs.into_par_iter()).try_for_each(|(block, content)| inflate(block, content))?;
+        let jobs = jobs.into_par_iter().with_max_len(2);
+        jobs.try_for_each(|(block, content)| inflate(block, content))?;
         self.raw.consume(stored);
-        Ok(inflated >= count)
+        self.last_stored = stored;
+        Ok((stored > 0).then_some(inflated))
     }
 
     /// The stored and inflated sizes of the block that starts `offset` bytes ahead.
     fn sizes_at(&mut self, offset: usize) -> Result<Option<(usize, usize)>> {
-        let ahead = &self.raw.peek(offset + HEADER)?[offset..];
-        if ahead.is_empty() && self.last_was_empty {
+        let ahead = self.raw.peek(offset + END_MARKER)?.len() - offset;
+        if ahead == 0 && self.last_was_empty {
             return Ok(None);
-        } else if ahead.len() < HEADER {
+        } else if ahead < END_MARKER {
             return Err(cut_short());
         }
-        let Some(size) = block_size(ahead) else {
+        let Some(size) = block_size(header_at(&mut self.raw, offset)?) else {
             bail!("the compressed data is damaged: a BGZF block has no header");
         };
         let block = self.raw.peek(offset + size)?.get(offset..offset + size);
-        let (_, inflated) = trailer(block.ok_or_else(cut_short)?);
+        let inflated = little_endian(&block.ok_or_else(cut_short)?[size - 4..]);
         if inflated > MAX_INFLATED {
             bail!("the compressed data is damaged: a BGZF block is too large");
         }
@@ -94,12 +124,8 @@ impl Bgzf {
 }
 
 fn inflate(block: &[u8], content: &mut [u8]) -> Result<()> {
-    let complete = INFLATER.with_borrow_mut(|inflater| {
-        inflater.reset(false);
-        let status = inflater.decompress(&block[HEADER..], content, FlushDecompress::Finish);
-        matches!(status, Ok(Status::StreamEnd)) && inflater.total_out() == content.len() as u64
-    });
-    if !complete || crc32fast::hash(content) != trailer(block).0 {
+    let length = INFLATER.with_borrow_mut(|inflater| inflater.gzip_decompress(block, content));
+    if length != Ok(content.len()) {
         bail!("the compressed data is damaged: a BGZF block fails its checksum");
     }
     Ok(())

@@ -1,16 +1,19 @@
 //! The bytes of a file or pipe as they are stored.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use rayon::prelude::*;
 use sweepcore_haplotypes::Cancel;
 
 const CANCEL_POLL: Duration = Duration::from_millis(50);
+const LEAST_READ: usize = 1 << 16;
+const BYTES_PER_TASK: usize = 1 << 18;
 
 /// Reaches a [`Raw`] that a decompressor owns.
 #[derive(Clone, Default)]
@@ -31,110 +34,173 @@ impl Watch {
 }
 
 enum Origin {
-    File(File),
+    /// With the offset of the next byte.
+    File(File, u64),
     /// Another thread reads a pipe, so that a silent writer cannot keep us from stopping.
-    Pipe(Receiver<io::Result<Vec<u8>>>),
+    Pipe(Receiver<io::Result<Vec<u8>>>, io::Cursor<Vec<u8>>),
+}
+
+impl Origin {
+    /// Fills the buffer, unless the input ends first.
+    fn read(&mut self, buffer: &mut [u8], watch: &Watch) -> io::Result<usize> {
+        let mut length = 0;
+        watch.check()?;
+        match self {
+            Self::File(file, offset) => {
+                let parts = buffer.par_chunks_mut(BYTES_PER_TASK).enumerate();
+                let start = |part: usize| *offset + (part * BYTES_PER_TASK) as u64;
+                let counts = parts.map(|(part, bytes)| read_at(file, bytes, start(part)));
+                for count in counts.collect::<io::Result<Vec<_>>>()? {
+                    length += count;
+                    if count < BYTES_PER_TASK {
+                        break;
+                    }
+                }
+                *offset += length as u64;
+            }
+            Self::Pipe(receiver, unread) => loop {
+                length += unread.read(&mut buffer[length..])?;
+                if length == buffer.len() {
+                    break;
+                }
+                match receiver.recv_timeout(CANCEL_POLL) {
+                    Ok(bytes) => *unread = io::Cursor::new(bytes?),
+                    Err(RecvTimeoutError::Disconnected) => break,
+                    Err(RecvTimeoutError::Timeout) => watch.check()?,
+                }
+            },
+        }
+        (watch.bytes_read).fetch_add(length as u64, Ordering::Relaxed);
+        Ok(length)
+    }
 }
 
 pub struct Raw {
     origin: Origin,
+    /// Read, but from `start` to `end` not yet consumed.
     held: Vec<u8>,
-    consumed: usize,
+    start: usize,
+    end: usize,
     pub watch: Watch,
 }
 
 impl Raw {
-    pub fn open(path: &Path, cancel: &Cancel) -> io::Result<Self> {
-        let origin = if path == Path::new("-") {
-            Origin::Pipe(pump(None))
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let pipe = |path| Self::new(Origin::Pipe(pump(path), io::Cursor::default()));
+        Ok(if path == Path::new("-") {
+            pipe(None)
         } else if path.metadata()?.is_file() {
-            Origin::File(File::open(path)?)
+            File::open(path)?.into()
         } else {
-            Origin::Pipe(pump(Some(path.into())))
-        };
-        let watch = Watch::default();
-        watch.follow(cancel);
-        Ok(Self {
-            origin,
-            held: vec![],
-            consumed: 0,
-            watch,
+            pipe(Some(path.into()))
         })
     }
 
+    fn new(origin: Origin) -> Self {
+        Self {
+            origin,
+            held: vec![],
+            start: 0,
+            end: 0,
+            watch: Watch::default(),
+        }
+    }
+
     pub fn is_file(&self) -> bool {
-        matches!(self.origin, Origin::File(_))
+        matches!(self.origin, Origin::File(..))
     }
 
     /// The last bytes of a file; `None` for a pipe.
-    pub fn tail(&mut self, count: usize) -> io::Result<Option<Vec<u8>>> {
-        let Origin::File(file) = &mut self.origin else {
+    pub fn tail<const N: usize>(&self) -> io::Result<Option<[u8; N]>> {
+        let Origin::File(file, _) = &self.origin else {
             return Ok(None);
         };
-        let (here, mut tail) = (file.stream_position()?, vec![]);
-        let start = file.metadata()?.len().saturating_sub(count as u64);
-        file.seek(SeekFrom::Start(start))?;
-        file.read_to_end(&mut tail)?;
-        file.seek(SeekFrom::Start(here))?;
+        let (mut tail, size) = ([0; N], file.metadata()?.len());
+        read_at(file, &mut tail, size.saturating_sub(N as u64))?;
         Ok(Some(tail))
     }
 
-    pub fn seek(&mut self, offset: u64) -> io::Result<()> {
-        if let Origin::File(file) = &mut self.origin {
-            file.seek(SeekFrom::Start(offset))?;
-            self.consumed = self.held.len();
+    pub fn seek(&mut self, offset: u64) {
+        if let Origin::File(_, next) = &mut self.origin {
+            (*next, self.start) = (offset, self.end);
         }
-        Ok(())
     }
 
     /// At least the next `count` bytes, unless the input ends first.
     pub fn peek(&mut self, count: usize) -> io::Result<&[u8]> {
-        while self.held.len() - self.consumed < count {
-            self.held.drain(..std::mem::take(&mut self.consumed));
-            if self.fetch(count - self.held.len())? == 0 {
-                break;
+        if self.end - self.start < count {
+            if self.start > 0 {
+                self.held.copy_within(self.start..self.end, 0);
+                (self.start, self.end) = (0, self.end - self.start);
             }
+            let wanted = count.max(self.end + LEAST_READ);
+            let room = room(&mut self.held, self.end, wanted);
+            self.end += self.origin.read(room, &self.watch)?;
         }
-        Ok(&self.held[self.consumed..])
+        Ok(&self.held[self.start..self.end])
     }
+}
 
-    pub fn consume(&mut self, count: usize) {
-        self.consumed += count;
-        (self.watch.bytes_read).fetch_add(count as u64, Ordering::Relaxed);
-    }
-
-    fn fetch(&mut self, count: usize) -> io::Result<usize> {
-        match &mut self.origin {
-            Origin::File(file) => {
-                let count = count.max(1 << 17);
-                self.held.reserve(count);
-                file.take(count as u64).read_to_end(&mut self.held)
-            }
-            Origin::Pipe(receiver) => loop {
-                self.watch.check()?;
-                match receiver.recv_timeout(CANCEL_POLL) {
-                    Ok(bytes) => return bytes?.as_slice().read_to_end(&mut self.held),
-                    Err(RecvTimeoutError::Disconnected) => return Ok(0),
-                    Err(RecvTimeoutError::Timeout) => {}
-                }
-            },
-        }
+impl From<File> for Raw {
+    fn from(file: File) -> Self {
+        Self::new(Origin::File(file, 0))
     }
 }
 
 impl Read for Raw {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if let Origin::File(file) = &mut self.origin
-            && self.consumed == self.held.len()
-        {
-            let count = file.read(buffer)?;
-            (self.watch.bytes_read).fetch_add(count as u64, Ordering::Relaxed);
-            return Ok(count);
+        if self.start == self.end {
+            return self.origin.read(buffer, &self.watch);
         }
         let count = self.peek(1)?.read(buffer)?;
         self.consume(count);
         Ok(count)
     }
+}
+
+impl BufRead for Raw {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        self.peek(1)
+    }
+
+    fn consume(&mut self, count: usize) {
+        self.start += count;
+    }
+}
+
+/// Part of a buffer, which grows to hold it. Buffers never shrink, as growing writes zeros.
+pub fn room(buffer: &mut Vec<u8>, start: usize, end: usize) -> &mut [u8] {
+    if buffer.len() < end {
+        buffer.resize(end, 0);
+    }
+    &mut buffer[start..end]
+}
+
+/// Calls `read` with the count so far and the rest of the buffer, until that is full or no more
+/// comes.
+pub fn read_fully(
+    buffer: &mut [u8],
+    mut read: impl FnMut(usize, &mut [u8]) -> io::Result<usize>,
+) -> io::Result<usize> {
+    let mut length = 0;
+    while length < buffer.len() {
+        match read(length, &mut buffer[length..]) {
+            Ok(0) => break,
+            Ok(count) => length += count,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(length)
+}
+
+/// Reading at an offset lets threads share a file.
+fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+    #[cfg(unix)]
+    let read = std::os::unix::fs::FileExt::read_at;
+    #[cfg(windows)]
+    let read = std::os::windows::fs::FileExt::seek_read;
+    read_fully(buffer, |done, rest| read(file, rest, offset + done as u64))
 }
 
 /// Reads a named pipe, or else standard input, until it ends or the receiver is dropped.

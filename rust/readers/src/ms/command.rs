@@ -1,6 +1,6 @@
 //! The command that simulators repeat on the first line of their output.
 
-use crate::bytes::parse_whole;
+use crate::bytes::text::parse_whole;
 
 /// Empty if the line is no such command.
 #[derive(Default)]

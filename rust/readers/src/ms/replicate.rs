@@ -1,149 +1,168 @@
-//! The text of one replicate.
+//! Groups decoded lines into replicates.
 
-use crate::bytes::{lines, parse_whole};
-use crate::error::quoted;
+use sweepcore_haplotypes::{MAX_HAPLOTYPES, bits};
 
-/// A fault on a line of a replicate, counted from 0.
-pub struct Fault {
-    pub line: usize,
-    pub cause: String,
-}
+use super::lines::{Item, Piece, Rows};
+use crate::error::{Error, Result, invalid};
 
-fn fault<T>(line: usize, cause: impl Into<String>) -> Result<T, Fault> {
-    let cause = cause.into();
-    Err(Fault { line, cause })
+const MAX_BYTES: usize = 1 << 30;
+const CUT_SHORT: &str = "; is the file cut short?";
+
+fn fault(line: u64, cause: &str) -> Error {
+    invalid!("line {line}: {cause}")
 }
 
 #[derive(Default)]
-pub struct Replicate<'a> {
+pub struct Replicate {
     /// Fractions of the locus.
     pub positions: Vec<f64>,
-    /// A byte for each site: `0`, `1`, or another for a missing call.
-    pub rows: Vec<&'a [u8]>,
-    pub has_missing: bool,
-    last_line: usize,
+    /// 0 if there is no site.
+    pub haplotypes: usize,
+    rows: Vec<Rows>,
+    /// The last line that counted.
+    line: u64,
 }
 
-impl<'a> Replicate<'a> {
-    /// Trees, times and frequency traces may come before the sites, and remarks after them.
-    pub fn parse(text: &'a [u8]) -> Result<Self, Fault> {
-        let mut lines = lines(text).enumerate().filter(|(_, line)| !line.is_empty());
-        let mut labelled = |label: &[u8]| {
-            lines.find_map(|(index, line)| Some((index, line.strip_prefix(label)?.trim_ascii())))
-        };
-        let Some((index, count)) = labelled(b"segsites:") else {
-            return fault(
-                0,
-                "this replicate has no segsites line; is the file cut short?",
-            );
-        };
-        let Some(sites) = parse_whole(count) else {
-            return fault(
-                index,
-                format!("segsites must be a number, not {}", quoted(count)),
-            );
-        };
-        if sites == 0 {
-            return Ok(Self::default());
-        }
-        let Some((index, positions)) = labelled(b"positions:") else {
-            return fault(index, "no positions line follows; is the file cut short?");
-        };
-        let mut replicate = Self {
-            positions: parse_positions(positions, sites as usize)
-                .or_else(|why| fault(index, why))?,
-            last_line: index,
-            ..Self::default()
-        };
-        while let Some((index, line)) = lines.next() {
-            if !replicate.add_row(line, index)? {
-                // Otherwise a replicate whose `//` was lost would pass for a remark.
-                if let Some((index, _)) = lines.find(|(_, line)| line.starts_with(b"segsites:")) {
-                    return fault(index, "a second segsites line, with no // before it");
-                } else if replicate.rows.is_empty() {
-                    return fault(index, format!("{} is not a haplotype", quoted(line)));
-                }
-            }
-        }
-        if replicate.rows.is_empty() {
-            return fault(index, "no haplotypes follow; is the file cut short?");
-        }
-        Ok(replicate)
+impl Replicate {
+    /// Each haplotype's alleles and missing calls, of which the latter may be an empty slice.
+    pub fn rows(&self) -> Vec<[&[u64]; 2]> {
+        let words = bits::words_for(self.positions.len());
+        let rows = self.rows.iter().flat_map(|rows| {
+            (0..rows.count).map(move |row| {
+                let own = row * words..(row + 1) * words;
+                [
+                    &rows.alleles[own.clone()],
+                    rows.missing.get(own).unwrap_or_default(),
+                ]
+            })
+        });
+        rows.collect()
     }
 
-    /// Says whether the line is a haplotype, and not a remark or the next run's command.
-    fn add_row(&mut self, line: &'a [u8], index: usize) -> Result<bool, Fault> {
-        let line = line.trim_ascii_start();
-        if line.iter().fold(0, |others, byte| others | (byte ^ b'0')) > 1 {
-            if line.iter().any(|byte| b" \t:#".contains(byte)) && !b"01".contains(&line[0]) {
-                return Ok(false);
-            } else if let Some(other) = line.iter().find(|byte| !b"01-N?.".contains(byte)) {
-                let other = quoted(&[*other]);
-                return fault(
-                    index,
-                    format!("alleles must be 0, 1, or - for missing, not {other}"),
-                );
-            }
-            self.has_missing = true;
-        }
-        let (found, sites) = (line.len(), self.positions.len());
-        if found != sites {
-            return fault(
-                index,
-                format!("a haplotype has {found} alleles, but segsites is {sites}"),
-            );
-        }
-        self.rows.push(line);
-        self.last_line = index;
-        Ok(true)
+    pub fn has_missing(&self) -> bool {
+        self.rows.iter().any(|rows| !rows.missing.is_empty())
     }
 
-    pub fn check_rows(&self, expected: usize) -> Result<(), Fault> {
-        let found = self.rows.len();
+    pub fn check_haplotypes(&self, expected: usize) -> Result<()> {
+        let found = self.haplotypes;
         if found == expected || self.positions.is_empty() {
             return Ok(());
         }
-        let hint = if found < expected {
-            "; is the file cut short?"
-        } else {
-            ""
-        };
-        fault(
-            self.last_line,
-            format!("the replicate has {found} haplotypes, not {expected}{hint}"),
-        )
+        let hint = if found < expected { CUT_SHORT } else { "" };
+        let cause = format!("the replicate has {found} haplotypes, not {expected}{hint}");
+        Err(fault(self.line, &cause))
+    }
+
+    fn add(&mut self, line: u64, rows: Rows) -> Result<()> {
+        let (found, sites) = (rows.sites, self.positions.len());
+        self.haplotypes += rows.count;
+        self.line = line + rows.count as u64 - 1;
+        self.rows.push(rows);
+        if found != sites {
+            let cause = format!("a haplotype has {found} alleles, but segsites is {sites}");
+            return Err(fault(line, &cause));
+        } else if self.haplotypes > MAX_HAPLOTYPES {
+            let cause = format!("there are more haplotypes than the limit of {MAX_HAPLOTYPES}");
+            return Err(fault(line, &cause));
+        }
+        Ok(())
     }
 }
 
-fn parse_positions(mut text: &[u8], sites: usize) -> Result<Vec<f64>, String> {
-    let (mut positions, mut previous) = (Vec::with_capacity(sites.min(text.len())), 0.0);
-    while !text.is_empty() {
-        let parsed = fast_float2::parse_partial::<f64, _>(text).ok();
-        let whole = parsed.filter(|&(_, end)| text.get(end).is_none_or(u8::is_ascii_whitespace));
-        let Some((position, end)) = whole.filter(|(position, _)| (0.0..=1.0).contains(position))
-        else {
-            let word = quoted(
-                text.split(u8::is_ascii_whitespace)
-                    .next()
-                    .unwrap_or_default(),
-            );
-            return Err(format!(
-                "positions must be fractions from 0 to 1, not {word}"
-            ));
-        };
-        if position < previous {
-            return Err(format!(
-                "positions must be sorted, but {position} follows {previous}"
+/// Trees, times and frequency traces may come before the sites, and remarks after them.
+#[derive(Clone, Copy, Default)]
+enum Expected {
+    #[default]
+    Start,
+    SegregatingSites,
+    Positions(u64),
+    Haplotypes,
+    Remarks,
+}
+
+#[derive(Default)]
+pub struct Collector {
+    pub complete: Vec<Replicate>,
+    pub lines: u64,
+    open: Replicate,
+    expected: Expected,
+    /// The size of the pieces that lie within the open replicate.
+    bytes: usize,
+}
+
+impl Collector {
+    pub fn add(&mut self, piece: Piece) -> Result<()> {
+        self.bytes += piece.bytes;
+        for (line, item) in piece.items {
+            self.add_item(self.lines + line, item)?;
+        }
+        self.lines += piece.lines;
+        if self.bytes > MAX_BYTES {
+            return Err(fault(
+                self.lines,
+                "the replicate is longer than the limit of 1 GiB",
             ));
         }
-        positions.push(position);
-        (previous, text) = (position, text[end..].trim_ascii_start());
+        Ok(())
     }
-    if positions.len() != sites {
-        return Err(format!(
-            "{} positions, but segsites is {sites}",
-            positions.len()
-        ));
+
+    fn add_item(&mut self, line: u64, item: Item) -> Result<()> {
+        let here = |cause: String| fault(line, &cause);
+        self.expected = match (self.expected, item) {
+            (_, Item::Start) => {
+                self.close()?;
+                Expected::SegregatingSites
+            }
+            (Expected::SegregatingSites, Item::SegregatingSites(count)) => {
+                match count.map_err(here)? {
+                    0 => Expected::Remarks,
+                    count => Expected::Positions(count),
+                }
+            }
+            (Expected::Start, _) => return Ok(()),
+            // Otherwise a replicate whose `//` was lost would pass for a remark.
+            (_, Item::SegregatingSites(_)) => {
+                return Err(fault(line, "a second segsites line, with no // before it"));
+            }
+            (Expected::Positions(sites), Item::Positions(positions)) => {
+                self.open.positions = positions.map_err(here)?;
+                let found = self.open.positions.len();
+                if found as u64 != sites {
+                    return Err(here(format!("{found} positions, but segsites is {sites}")));
+                }
+                Expected::Haplotypes
+            }
+            (Expected::Haplotypes, Item::Rows(rows)) => return self.open.add(line, rows),
+            (Expected::Haplotypes, Item::Other { cause, is_remark }) => {
+                if !is_remark || self.open.haplotypes == 0 {
+                    return Err(here(cause));
+                }
+                self.expected = Expected::Remarks;
+                return Ok(());
+            }
+            (Expected::Haplotypes, Item::Positions(_)) => {
+                return Err(fault(line, "a second positions line, with no // before it"));
+            }
+            _ => return Ok(()),
+        };
+        self.open.line = line;
+        Ok(())
     }
-    Ok(positions)
+
+    /// Ends the open replicate, if there is one.
+    pub fn close(&mut self) -> Result<()> {
+        let replicate = std::mem::take(&mut self.open);
+        self.bytes = 0;
+        let lacking = match std::mem::take(&mut self.expected) {
+            Expected::Start => return Ok(()),
+            Expected::SegregatingSites => "this replicate has no segsites line",
+            Expected::Positions(_) => "no positions line follows",
+            Expected::Haplotypes if replicate.haplotypes == 0 => "no haplotypes follow",
+            Expected::Haplotypes | Expected::Remarks => {
+                self.complete.push(replicate);
+                return Ok(());
+            }
+        };
+        Err(fault(replicate.line, &[lacking, CUT_SHORT].concat()))
+    }
 }

@@ -1,5 +1,6 @@
-//! From a replicate's rows of text to one population's sites.
+//! From a replicate's haplotypes to one population's sites.
 
+use rayon::prelude::*;
 use sweepcore_haplotypes::{Builder, Haplotypes, Intervals, Samples, bits};
 
 use super::replicate::Replicate;
@@ -7,8 +8,8 @@ use crate::error::Result;
 use crate::rules::halfway;
 use crate::{Ancestral, Options, Outcome, Tally};
 
-/// Sites turned at a time: few enough to stay in the fastest cache.
-const TILE: usize = 512;
+/// The output words that one thread turns at a time.
+const WORDS_PER_TASK: usize = 1 << 12;
 
 /// No haplotypes when the region lies past the end of the locus.
 pub type Selected = (Option<Haplotypes>, Tally);
@@ -26,21 +27,26 @@ pub fn select(
     if span.is_empty() {
         return Ok((None, tally));
     }
-    let rows: Vec<_> = members
-        .iter()
-        .filter_map(|&row| replicate.rows.get(row).copied())
-        .collect();
-    let scaled = replicate
-        .positions
-        .iter()
-        .map(|x| (x * length).min(length.next_down()));
+    let all = replicate.rows();
+    let rows = |kind: usize| -> Vec<_> {
+        let present = members.iter().map_while(|&row| all.get(row));
+        present.map(|row| row[kind]).collect()
+    };
+    let highest = length.next_down();
+    let scaled = replicate.positions.iter().map(|x| {
+        if x * length < highest {
+            x * length
+        } else {
+            highest
+        }
+    });
     let polarised = options.ancestral != Ancestral::Unknown;
     let mut sites = Builder::new(samples.clone());
     sites.positions = scaled.collect();
     sites.polarised = vec![polarised; sites.positions.len()];
-    sites.alleles = transpose(&rows, |byte| byte == b'1');
-    if replicate.has_missing {
-        sites.missing = transpose(&rows, |byte| byte | 1 != b'1');
+    sites.alleles = transpose(&rows(0), sites.positions.len());
+    if replicate.has_missing() {
+        sites.missing = transpose(&rows(1), sites.positions.len());
     }
     let lost = lost_to_missing_calls(&sites, length, options);
     let mut haplotypes = sites.finish(0.0..length, None)?;
@@ -48,7 +54,7 @@ pub fn select(
         haplotypes = haplotypes.slice(span.clone());
     }
     let lost = lost?.complement(span.clone());
-    let usable = replicate.has_missing.then_some(&lost);
+    let usable = replicate.has_missing().then_some(&lost);
     for (outcome, accessible) in [
         (Outcome::Masked, allowed),
         (Outcome::TooManyMissing, usable),
@@ -85,33 +91,22 @@ fn lost_to_missing_calls(sites: &Builder, length: f64, options: &Options) -> Res
     Ok(Intervals::new(bases)?)
 }
 
-/// A row of bits for each site, from a row of bytes for each haplotype.
-fn transpose(rows: &[&[u8]], is_set: impl Fn(u8) -> bool) -> Vec<u64> {
-    let (sites, words) = (
-        rows.first().map_or(0, |row| row.len()),
-        bits::words_for(rows.len()),
-    );
+/// A row of bits for each site, from one for each haplotype, in which an empty slice has none set.
+fn transpose(rows: &[&[u64]], sites: usize) -> Vec<u64> {
+    let words = bits::words_for(rows.len()).max(1);
+    let width = WORDS_PER_TASK.div_ceil(64 * words);
     let mut packed = vec![0; sites * words];
-    for first in (0..sites).step_by(TILE) {
-        let count = TILE.min(sites - first);
-        for (word, rows) in rows.chunks(64).enumerate() {
-            // Each of these holds eight haplotypes, a byte to a site.
-            let mut eights = [[0_u8; TILE]; 8];
-            for (rows, eight) in rows.chunks(8).zip(&mut eights) {
-                for row in rows.iter().rev() {
-                    for (byte, &call) in eight.iter_mut().zip(&row[first..first + count]) {
-                        *byte = *byte << 1 | u8::from(is_set(call));
-                    }
-                }
-            }
-            for (site, row) in packed[first * words..]
-                .chunks_mut(words)
-                .take(count)
-                .enumerate()
-            {
-                row[word] = u64::from_le_bytes(std::array::from_fn(|eight| eights[eight][site]));
+    let tasks = packed.par_chunks_mut(64 * width * words).enumerate();
+    tasks.for_each(|(task, packed)| {
+        let sites = packed.len() / words;
+        let own = task * width..task * width + bits::words_for(sites);
+        let mut band = vec![0; rows.len() * own.len()];
+        for (copy, row) in band.chunks_exact_mut(own.len()).zip(rows) {
+            if let Some(part) = row.get(own.clone()) {
+                copy.copy_from_slice(part);
             }
         }
-    }
+        packed.copy_from_slice(&bits::transpose(&band, sites));
+    });
     packed
 }

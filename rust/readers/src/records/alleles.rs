@@ -6,7 +6,6 @@ use crate::error::{Result, bail, quoted};
 #[derive(Clone, Debug, Default)]
 pub struct Alleles {
     pub reference: u8,
-    pub reference_length: usize,
     pub alternates: [u8; 3],
     pub status: Status,
     /// For each allele, the row of its carriers; `None` for the reference base.
@@ -14,7 +13,26 @@ pub struct Alleles {
 }
 
 impl Alleles {
-    #[inline]
+    /// Reads the commonest kind of record, like A and G, and says whether this is one.
+    #[inline(always)]
+    pub fn read_snp(&mut self, reference: &[u8], alternate: &[u8]) -> bool {
+        // A table, as a match would branch on each base.
+        const BASES: [bool; 256] = {
+            let mut bases = [false; 256];
+            (bases[b'A' as usize], bases[b'C' as usize]) = (true, true);
+            (bases[b'G' as usize], bases[b'T' as usize]) = (true, true);
+            bases
+        };
+        let (&[reference], &[alternate]) = (reference, alternate) else {
+            return false;
+        };
+        (self.reference, self.alternates) = (reference, [alternate, 0, 0]);
+        self.status = Status::Snp;
+        self.rows.clear();
+        self.rows.extend([None, Some(Row::Alternate0)]);
+        BASES[usize::from(reference)] & BASES[usize::from(alternate)] & (reference != alternate)
+    }
+
     pub fn read<'a>(
         &mut self,
         reference: &[u8],
@@ -24,7 +42,6 @@ impl Alleles {
             bail!("REF must be one allele, not {}", quoted(reference));
         }
         self.reference = reference[0].to_ascii_uppercase();
-        self.reference_length = reference.len();
         self.alternates = [0; 3];
         self.status = Status::Invariant;
         self.rows.clear();
@@ -50,7 +67,7 @@ impl Alleles {
         match allele {
             b"<*>" | b"<NON_REF>" | b"<X>" | b"." => Some(Row::Missing),
             // The base is deleted or unknown.
-            b"*" | b"N" | b"-" => {
+            b"*" | b"N" | b"n" | b"-" => {
                 self.status = Status::Snp;
                 Some(Row::Missing)
             }
@@ -75,6 +92,7 @@ impl Alleles {
 }
 
 /// Reads INFO/AA, which may be in lower case, or like `G|||` as in the 1000 Genomes files.
+#[inline(always)]
 pub fn ancestral_base(value: &[u8], reference_length: usize) -> u8 {
     match value.split(|&byte| byte == b'|').next() {
         Some(allele @ [base, ..]) if allele.len() == 1 || allele.len() == reference_length => {

@@ -1,5 +1,6 @@
 //! Records from arrays, such as those of VCF Zarr and tree sequences.
 
+use fearless_simd::dispatch;
 use sweepcore_haplotypes::Cancel;
 
 use super::{Encoder, Numbering, Settings, Source, Table, ancestral_base, code};
@@ -41,20 +42,17 @@ impl ArrayBlock {
             || (optional.iter()).any(|values| ![0, calls].contains(&values.len()))
         {
             bail!("the arrays differ in their numbers of records or samples");
+        } else if !(self.starts.iter().zip(&self.ends)).all(|(start, end)| start < end) {
+            bail!("a record has no valid position");
         }
         Ok(())
     }
 
-    fn encode(&self, index: usize, number: u64, encoder: &mut Encoder) -> Result<()> {
+    fn encode(&self, index: usize, encoder: &mut Encoder) -> Result<()> {
         let mut alleles = self.alleles[index].split(',').map(str::as_bytes);
         let reference = alleles.next().unwrap_or_default();
         encoder.alleles.read(reference, alleles)?;
-        if !encoder.begin(
-            number,
-            self.starts[index],
-            self.ends[index],
-            self.passed[index],
-        )? {
+        if !encoder.begin(self.starts[index], self.ends[index], self.passed[index])? {
             return Ok(());
         }
         encoder.set_ploidy(self.ploidy)?;
@@ -76,12 +74,16 @@ impl ArrayBlock {
             if let Some(&quality @ 0..) = self.qualities.get(call) {
                 encoder.check_quality(sample, quality);
             }
-            if let Some(&name @ 0..) = self.phase_sets.get(call) {
+            if let Some(&name @ 0..) = self.phase_sets.get(call)
+                && encoder.needs_phase_set(sample)
+            {
                 encoder.set_phase_set(sample, name as u64);
             }
         }
-        let ancestral = (self.ancestral.get(index)).filter(|_| encoder.settings.reads_ancestral);
-        encoder.finish(ancestral.map_or(0, |text| ancestral_base(text.as_bytes(), reference.len())))
+        let ancestral = (self.ancestral.get(index)).filter(|_| encoder.settings.reads_ancestral());
+        let ancestral =
+            ancestral.map_or(0, |text| ancestral_base(text.as_bytes(), reference.len()));
+        dispatch!(encoder.settings.level, simd => encoder.finish(simd, ancestral))
     }
 }
 
@@ -130,12 +132,12 @@ impl Source for Started {
         };
         block.check_shapes(self.settings.samples)?;
         let mut encoder = Encoder::new(&self.settings);
-        encoder.set_contig(block.contig.as_str().into());
+        encoder.set_contig(block.contig.as_str().into(), self.records + 1);
         encoder.table.has_depth = !block.depths.is_empty();
         encoder.table.has_quality = !block.qualities.is_empty();
         for index in 0..block.starts.len() {
             self.records += 1;
-            (block.encode(index, self.records, &mut encoder))
+            (block.encode(index, &mut encoder))
                 .map_err(|error| error.at(&Numbering::Records.place(self.records)))?;
         }
         Ok(Some(vec![encoder.table]))

@@ -6,6 +6,8 @@ pub const REFERENCE: u8 = 2;
 pub const PHASED: u8 = 1;
 /// Pads a call that has fewer copies than others in its record.
 pub const ABSENT: u8 = 0x81;
+/// Fills the slots after the last sample's, and shows in no row.
+pub const PADDING: u8 = REFERENCE | PHASED;
 
 /// Alleles past the 63rd, which only tandem repeats have, are missing.
 pub fn of_allele(index: usize) -> u8 {
@@ -16,10 +18,12 @@ pub fn of_allele(index: usize) -> u8 {
     }
 }
 
+#[inline(always)]
 pub fn is_reference(call: &[u8]) -> bool {
     (call.iter()).all(|&copy| copy & !PHASED == REFERENCE || copy == ABSENT)
 }
 
+#[inline(always)]
 pub fn is_heterozygous(call: &[u8]) -> bool {
     (call.iter()).any(|&copy| copy != ABSENT && (copy ^ call[0]) & !PHASED != 0)
 }

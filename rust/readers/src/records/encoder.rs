@@ -1,14 +1,27 @@
 //! Packs the calls of one record after another into a [`Table`].
 
+use std::hash::{DefaultHasher, Hasher};
 use std::sync::Arc;
 
-use sweepcore_haplotypes::{MAX_PLOIDY, bits};
+use fearless_simd::{Level, prelude::*, u8x64};
+use sweepcore_haplotypes::{MAX_PLOIDY, bits, simd};
 
-use super::{Alleles, ContigRun, MAX_POSITION, PhaseSet, Record, Row, Status, Table, code, slots};
-use crate::bytes::matching;
+use super::{Alleles, MAX_POSITION, PhaseSet, Record, Row, Status, Table, code, slots, unsorted};
+use crate::bytes::lanes::equal;
 use crate::error::{Result, bail};
 use crate::names::same_contig;
 use crate::{Ancestral, Depth, Options, Region};
+
+/// The FORMAT keys that name a phase set, in order of preference.
+pub const PHASE_SET_KEYS: [&str; 3] = ["PS", "PID", "PSL"];
+
+/// PSL has a name for each allele, of which the first that is given counts.
+pub fn phase_set_name(text: &[u8]) -> Option<u64> {
+    let mut names = text.split(|&byte| byte == b',');
+    let mut hasher = DefaultHasher::new();
+    hasher.write(names.find(|name| !matches!(*name, b"" | b"."))?);
+    Some(hasher.finish())
+}
 
 /// The options that act while records are decoded.
 #[derive(Clone, Debug)]
@@ -18,7 +31,8 @@ pub struct Settings {
     /// Whether a contig may differ from the region's in its `chr` prefix.
     pub loose_names: bool,
     pub depth: Depth,
-    pub reads_ancestral: bool,
+    pub ancestral: Ancestral,
+    pub level: Level,
 }
 
 impl Settings {
@@ -28,8 +42,14 @@ impl Settings {
             region: options.region.clone(),
             loose_names: true,
             depth: options.depth,
-            reads_ancestral: options.ancestral == Ancestral::Info,
+            ancestral: options.ancestral.clone(),
+            level: simd::level(),
         }
+    }
+
+    #[inline(always)]
+    pub fn reads_ancestral(&self) -> bool {
+        matches!(self.ancestral, Ancestral::Info)
     }
 
     fn wants(&self, contig: &str) -> bool {
@@ -48,7 +68,9 @@ pub struct Encoder<'a> {
     /// `stride` [`code`]s for each sample, then padding up to a whole word of slots.
     pub codes: Vec<u8>,
     pub stride: usize,
+    contig: Arc<str>,
     contig_wanted: bool,
+    last_start: f64,
     rows: [Vec<u64>; Row::COUNT],
     /// A bit for each of `rows` that is in use.
     filled: u8,
@@ -62,27 +84,31 @@ impl<'a> Encoder<'a> {
             alleles: Alleles::default(),
             codes: vec![],
             stride: 0,
+            contig: Arc::default(),
             contig_wanted: false,
+            last_start: f64::NEG_INFINITY,
             rows: Default::default(),
             filled: 0,
         }
     }
 
-    pub fn set_contig(&mut self, name: Arc<str>) {
+    /// Takes the number of the contig's first line or record.
+    pub fn set_contig(&mut self, name: Arc<str>, number: u64) {
         self.contig_wanted = self.settings.wants(&name);
-        self.table.contigs.push(ContigRun {
-            name,
-            wanted: self.contig_wanted,
-            first: self.table.records.len(),
-        });
+        self.table
+            .start_run(name.clone(), self.contig_wanted, number);
+        (self.contig, self.last_start) = (name, f64::NEG_INFINITY);
     }
 
     /// Adds a record, and says whether its calls are needed.
-    #[inline]
-    pub fn begin(&mut self, number: u64, start: f64, end: f64, passed: bool) -> Result<bool> {
+    #[inline(always)]
+    pub fn begin(&mut self, start: f64, end: f64, passed: bool) -> Result<bool> {
         if end > MAX_POSITION as f64 {
             bail!("the position is past the limit of {MAX_POSITION}");
+        } else if start < self.last_start {
+            return Err(unsorted(&self.contig, start, self.last_start));
         }
+        self.last_start = start;
         let overlaps = |region: &Region| end > region.bases.start && start < region.bases.end;
         // Position 0 stands for a telomere, and has no base.
         let is_inside = self.settings.region.as_ref().is_none_or(overlaps);
@@ -93,8 +119,8 @@ impl<'a> Encoder<'a> {
             (true, false) => Status::Filtered,
             (true, true) => Status::NoGenotypes,
         };
+        self.table.has_outsiders |= matches!(status, Status::Outside | Status::Beside);
         self.table.records.push(Record {
-            number,
             start,
             end,
             status,
@@ -105,28 +131,34 @@ impl<'a> Encoder<'a> {
     }
 
     /// Sizes `codes` for calls of up to `ploidy` copies.
-    #[inline]
+    #[inline(always)]
     pub fn set_ploidy(&mut self, ploidy: usize) -> Result<()> {
         if ploidy > MAX_PLOIDY.into() {
             bail!("a call has {ploidy} alleles, and the limit on ploidy is {MAX_PLOIDY}");
         }
         let stride = ploidy.max(2).next_power_of_two();
         if stride != self.stride {
-            let width = bits::words_for(self.settings.samples * stride);
-            self.stride = stride;
-            self.codes = vec![code::REFERENCE | code::PHASED; width * 64];
-            self.rows.fill(vec![0; width]);
+            self.set_stride(stride);
         }
         Ok(())
     }
 
-    #[inline]
+    #[cold]
+    fn set_stride(&mut self, stride: usize) {
+        let width = bits::words_for(self.settings.samples * stride);
+        self.stride = stride;
+        self.codes.clear();
+        self.codes.resize(width * 64, code::PADDING);
+        self.rows.iter_mut().for_each(|row| row.resize(width, 0));
+    }
+
+    #[inline(always)]
     pub fn call(&mut self, sample: usize) -> &mut [u8] {
         &mut self.codes[sample * self.stride..][..self.stride]
     }
 
     /// Makes a call missing if its DP is out of bounds, or is 0 under a reference call.
-    #[inline]
+    #[inline(always)]
     pub fn check_depth(&mut self, sample: usize, depth: i32) {
         let Depth { min_dp, max_dp, .. } = self.settings.depth;
         if min_dp.is_some_and(|least| depth < least)
@@ -137,7 +169,7 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn check_quality(&mut self, sample: usize, quality: i32) {
         if (self.settings.depth.min_gq).is_some_and(|least| quality < least) {
             self.reject(sample);
@@ -153,81 +185,107 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    /// Notes the PS or PID of a call.
-    pub fn set_phase_set(&mut self, sample: usize, name: u64) {
+    /// Only the phase of a heterozygous call matters.
+    #[inline(always)]
+    pub fn needs_phase_set(&mut self, sample: usize) -> bool {
         let call = self.call(sample);
-        if call[1] & code::PHASED != 0 && code::is_heterozygous(call) {
-            let record = self.table.records.len() - 1;
-            self.filled |= 1 << Row::Unphased as u8;
-            self.table.phase_sets.push(PhaseSet {
-                record,
-                sample,
-                name,
-            });
-        }
+        call[1] & code::PHASED != 0 && code::is_heterozygous(call)
     }
 
-    #[inline]
-    pub fn finish(&mut self, ancestral: u8) -> Result<()> {
-        self.pack()?;
+    pub fn set_phase_set(&mut self, sample: usize, name: u64) {
+        let record = self.table.records.len() - 1;
+        self.filled |= 1 << Row::Unphased as u8;
+        self.table.phase_sets.push(PhaseSet {
+            record,
+            sample,
+            name,
+        });
+    }
+
+    #[inline(always)]
+    pub fn finish<S: Simd>(&mut self, simd: S, ancestral: u8) -> Result<()> {
+        self.pack(simd)?;
         let record = self.table.records.last_mut().expect("a record was begun");
         record.status = self.alleles.status;
         record.reference = self.alleles.reference;
         record.alternates = self.alleles.alternates;
-        record.ancestral = ancestral;
+        record.ancestral = match self.settings.ancestral {
+            Ancestral::Reference => self.alleles.reference,
+            _ => ancestral,
+        };
         record.stride = self.stride as u8;
         record.rows = std::mem::take(&mut self.filled);
         for row in bits::ones_in_word(record.rows.into()) {
-            self.table
-                .words
-                .extend(self.rows[row].iter_mut().map(std::mem::take));
+            self.table.words.extend_from_slice(&self.rows[row]);
         }
         Ok(())
     }
 
-    #[inline]
-    fn pack(&mut self) -> Result<()> {
+    /// Overwrites the rows that most records have, and leaves the others to `pack_rare`.
+    #[inline(always)]
+    fn pack<S: Simd>(&mut self, simd: S) -> Result<()> {
         let later_slots = !slots::firsts(self.stride);
-        let (first_row, mut filled) = (self.alleles.rows[1], 0);
+        let is_snp = self.alleles.rows[1] == Some(Row::Alternate0);
+        let words = self.codes.as_chunks::<64>().0;
+        let [first, _, _, _, missing, absent, unphased] = &mut self.rows;
+        let (first, missing) = (&mut first[..words.len()], &mut missing[..words.len()]);
+        let (absent, unphased) = (&mut absent[..words.len()], &mut unphased[..words.len()]);
+        let (mut any, mut rare) = ([0; 4], 0);
+        for (index, codes) in words.iter().enumerate() {
+            let codes = u8x64::load_array_ref(simd, codes);
+            let alleles = codes & !code::PHASED;
+            let found = [
+                if is_snp {
+                    equal(alleles, code::of_allele(1))
+                } else {
+                    0
+                },
+                equal(alleles, code::MISSING),
+                equal(alleles, code::ABSENT & !code::PHASED),
+                codes.simd_eq(alleles).to_bitmask() & later_slots,
+            ];
+            [first[index], missing[index], absent[index], unphased[index]] = found;
+            any = [
+                any[0] | found[0],
+                any[1] | found[1],
+                any[2] | found[2],
+                any[3] | found[3],
+            ];
+            rare |= !(equal(alleles, code::REFERENCE) | found[0] | found[1] | found[2]);
+        }
+        let rows = [Row::Alternate0, Row::Missing, Row::Absent, Row::Unphased];
+        for (row, any) in rows.into_iter().zip(any) {
+            self.filled |= u8::from(any != 0) << row as u8;
+        }
+        if rare != 0 {
+            self.pack_rare(simd, is_snp)?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn pack_rare<S: Simd>(&mut self, simd: S, is_snp: bool) -> Result<()> {
+        for row in [Row::Alternate1, Row::Alternate2, Row::Indel] {
+            self.rows[row as usize].fill(0);
+        }
+        let least = code::of_allele(1 + usize::from(is_snp));
         for (index, codes) in self.codes.as_chunks::<64>().0.iter().enumerate() {
-            let equal_to = |code: u8| matching(codes, !code::PHASED, code);
-            let mut store = |row: Row, word: u64| {
-                self.rows[row as usize][index] |= word;
-                filled |= u8::from(word != 0) << row as u8;
-            };
-            store(
-                Row::Unphased,
-                matching(codes, code::PHASED, 0) & later_slots,
-            );
-            // Nearly every copy has the reference or the first alternative allele.
-            let carriers = equal_to(code::of_allele(1));
-            let mut rest = !(equal_to(code::REFERENCE) | carriers);
-            if let Some(row) = first_row {
-                store(row, carriers);
-            }
+            let alleles = u8x64::load_array_ref(simd, codes) & !code::PHASED;
+            let mut rest =
+                alleles.simd_ge(least).to_bitmask() & !self.rows[Row::Absent as usize][index];
             while rest != 0 {
                 let found = codes[rest.trailing_zeros() as usize] & !code::PHASED;
-                let carriers = equal_to(found);
-                rest &= !carriers;
-                if let Some(row) = row_of(found, &self.alleles)? {
-                    store(row, carriers);
+                let (allele, carriers) = (usize::from(found / 2 - 1), equal(alleles, found));
+                let Some(&row) = self.alleles.rows.get(allele) else {
+                    bail!("a GT names allele {allele}, which ALT does not list");
+                };
+                if let Some(row) = row {
+                    self.rows[row as usize][index] |= carriers;
+                    self.filled |= 1 << row as u8;
                 }
+                rest &= !carriers;
             }
         }
-        self.filled |= filled;
         Ok(())
-    }
-}
-
-fn row_of(found: u8, alleles: &Alleles) -> Result<Option<Row>> {
-    if found == code::MISSING {
-        return Ok(Some(Row::Missing));
-    } else if found == code::ABSENT & !code::PHASED {
-        return Ok(Some(Row::Absent));
-    }
-    let allele = usize::from(found / 2 - 1);
-    match alleles.rows.get(allele) {
-        Some(&row) => Ok(row),
-        None => bail!("a GT names allele {allele}, which ALT does not list"),
     }
 }

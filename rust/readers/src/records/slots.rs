@@ -22,6 +22,12 @@ pub fn any(word: u64, stride: usize) -> u64 {
     folded & firsts(stride)
 }
 
+/// All slots of the samples whose first slot is set.
+#[inline(always)]
+pub fn spread(word: u64, stride: usize) -> u64 {
+    (word & firsts(stride)) * ((1 << stride) - 1)
+}
+
 /// A word of a row that may be stored as an empty slice.
 #[inline(always)]
 pub fn word(row: &[u64], index: usize) -> u64 {

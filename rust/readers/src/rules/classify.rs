@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use multiversion::multiversion;
-use sweepcore_haplotypes::{Builder, Intervals, Samples, Site, bits};
+use sweepcore_haplotypes::{Builder, Intervals, Samples};
 
-use super::layout::{Layout, Layouts, Members};
-use super::mark::Mark;
+use super::layout::{Layout, Layouts};
+use super::mark::{Mark, widen};
+use super::members::Members;
 use super::merge::{Merger, Position};
 use crate::records::{Status, Table, slots};
 use crate::{Options, Outcome, Tally};
@@ -16,42 +16,55 @@ const FEW_HAPLOTYPES: usize = 8;
 
 /// Some records, as one population sees them.
 pub struct Part {
+    /// Its missing calls end with the last site that has any.
     pub sites: Builder,
     pub marks: Vec<Mark>,
+    /// The bases from the first edge to the last. Edges are not among the marks.
+    pub edges: Option<Range<f64>>,
+    /// Whether any mark is short or has calls without phase.
+    pub is_irregular: bool,
     pub tally: Tally,
 }
 
 pub struct Classifier<'a> {
-    pub table: &'a Table,
     pub layouts: &'a Layouts,
     pub allowed: Option<&'a Intervals>,
     pub options: &'a Options,
 }
 
-// Rows are a few words long, and wide vectors make this three times slower than popcount alone.
-#[multiversion(targets("x86_64+popcnt+bmi1+bmi2+lzcnt"))]
-fn classify(classifier: &Classifier, records: Range<usize>) -> Vec<Part> {
-    classifier.parts(records)
-}
-
 impl Classifier<'_> {
-    pub fn run(&self, records: Range<usize>) -> Vec<Part> {
-        classify(self, records)
+    pub fn run(&self, table: &Table) -> Vec<Part> {
+        // Rows are a few words long, so this gains from popcount, and loses by wide vectors.
+        #[cfg(target_arch = "x86_64")]
+        if let Some(narrow) = sweepcore_haplotypes::simd::level().as_sse4_2() {
+            return fearless_simd::Simd::vectorize(
+                narrow,
+                #[inline(always)]
+                || self.parts(table),
+            );
+        }
+        self.parts(table)
     }
 
     #[inline(always)]
-    fn parts(&self, records: Range<usize>) -> Vec<Part> {
-        let Self { table, layouts, .. } = *self;
+    fn parts(&self, table: &Table) -> Vec<Part> {
+        let (layouts, records) = (self.layouts, &table.records);
         let mut parts: Vec<_> = (layouts.samples.iter())
             .map(|samples| Part::new(samples, records.len()))
             .collect();
         let (mut merger, mut scratch) = (Merger::default(), Scratch::default());
-        for records in table.records[records].chunk_by(|a, b| a.start == b.start) {
+        let first = records.first().map_or(0.0, |record| record.start);
+        let mut allowed = (self.allowed).map(|all| all.within(first..f64::INFINITY).peekable());
+        for records in records.chunk_by(|a, b| a.start == b.start) {
             let start = records[0].start;
             let end = records[1..]
                 .iter()
                 .fold(records[0].end, |end, record| end.max(record.end));
-            let masked = end - start <= 1.0 && self.allowed.is_some_and(|all| !all.contains(start));
+            let masked = end - start <= 1.0
+                && allowed.as_mut().is_some_and(|ranges| {
+                    while ranges.next_if(|range| range.end <= start).is_some() {}
+                    ranges.peek().is_none_or(|range| start < range.start)
+                });
             let position = merger.merge(table, records, layouts.least_stride);
             let Some(position) = position.as_ref().filter(|_| !masked) else {
                 let outcome = match records[0].status {
@@ -85,6 +98,8 @@ impl Part {
         Self {
             sites,
             marks: Vec::with_capacity(records),
+            edges: None,
+            is_irregular: false,
             tally: Tally::default(),
         }
     }
@@ -92,11 +107,16 @@ impl Part {
     #[inline(always)]
     fn add(&mut self, mark: Mark) {
         self.tally.outcomes[mark.outcome as usize] += 1;
-        self.marks.push(mark);
+        self.is_irregular |= mark.short | (mark.unphased_share > 0.0);
+        if mark.is_edge() {
+            widen(&mut self.edges, mark.start..mark.end);
+        } else {
+            self.marks.push(mark);
+        }
     }
 }
 
-/// Rows for the position in hand. The first five are empty when no call is out of the ordinary.
+/// Rows for the position in hand. They are empty when no call is out of the ordinary.
 #[derive(Default)]
 struct Scratch {
     /// Slots that give no allele.
@@ -107,8 +127,6 @@ struct Scratch {
     short: Vec<u64>,
     haploid: Vec<u64>,
     doubled: Vec<u64>,
-    alleles: Vec<u64>,
-    missing: Vec<u64>,
 }
 
 #[inline(always)]
@@ -130,7 +148,9 @@ impl Scratch {
             row.clear();
         }
         if layout.is_plain && position.absent.is_empty() {
-            self.unusable.extend(position.missing.iter().copied());
+            if !position.missing.is_empty() {
+                self.unusable.extend_from_slice(position.missing);
+            }
             return;
         }
         let stride = layout.stride;
@@ -140,7 +160,7 @@ impl Scratch {
             let excess = slots::any(called & !written, stride);
             let lacking = slots::any(slots::word(position.absent, index) & written, stride);
             let haploid = single & !(written >> 1) & called;
-            let overfull = (excess & !single) * ((1 << stride) - 1);
+            let overfull = slots::spread(excess & !single, stride);
             self.unusable.push(!called | heterozygous | overfull);
             self.heterozygous.push(heterozygous);
             self.short.push(lacking & called & !single);
@@ -152,7 +172,7 @@ impl Scratch {
     /// Adds the site to the part if it is kept.
     #[inline(always)]
     fn judge(
-        &mut self,
+        &self,
         position: &Position,
         members: &Members,
         options: &Options,
@@ -160,12 +180,15 @@ impl Scratch {
         mark: &mut Mark,
     ) -> Outcome {
         let haplotypes = part.sites.samples.haplotypes();
-        mark.short =
-            20 * count_in(members, &self.short) as usize >= part.sites.samples.ploidy().len();
-        if 2 * count_in(members, &self.doubled) > count_in(members, &self.haploid) {
-            return Outcome::Pseudoautosomal;
+        if !self.short.is_empty() {
+            let samples = part.sites.samples.ploidy().len();
+            mark.short = 20 * count_in(members, &self.short) as usize >= samples;
+            if 2 * count_in(members, &self.doubled) > count_in(members, &self.haploid) {
+                return Outcome::Pseudoautosomal;
+            }
+            let heterozygous = count_in(members, &self.heterozygous);
+            part.tally.heterozygous_haploid_calls += u64::from(heterozygous);
         }
-        part.tally.heterozygous_haploid_calls += u64::from(count_in(members, &self.heterozygous));
         let missing = count_in(members, &self.unusable);
         if missing > 0 && options.too_many_missing(missing, haplotypes) {
             return Outcome::TooManyMissing;
@@ -185,23 +208,24 @@ impl Scratch {
         let polarised = is_ancestral || other_base == position.ancestral;
         let flip = if is_ancestral { u64::MAX } else { 0 };
         let (carriers, unusable) = (position.alternates[allele], &self.unusable);
-        let words = part.sites.samples.words_per_site();
-        gather(&mut self.alleles, words, members, |index| {
-            (carriers[index] ^ flip) & !slots::word(unusable, index)
-        });
+        let sites = &mut part.sites;
         if missing > 0 {
-            gather(&mut self.missing, words, members, |index| unusable[index]);
+            sites.missing.resize(sites.alleles.len(), 0);
+            members.gather(&mut sites.missing, unusable.iter().copied());
+            let words = carriers.iter().zip(unusable);
+            members.gather(
+                &mut sites.alleles,
+                words.map(|(word, lost)| (word ^ flip) & !lost),
+            );
+        } else {
+            members.gather(&mut sites.alleles, carriers.iter().map(|word| word ^ flip));
         }
-        part.sites.push(Site {
-            position: mark.start,
-            alleles: &self.alleles,
-            missing: (missing > 0).then_some(&self.missing),
-            polarised,
-        });
+        sites.positions.push(mark.start);
+        sites.polarised.push(polarised);
         if haplotypes >= FEW_HAPLOTYPES {
             mark.minor_copies = counts[allele].min(called - counts[allele]);
         }
-        if part.sites.samples.phased() {
+        if part.sites.samples.phased() && !position.unphased.is_empty() {
             part.tally.unphased_calls += u64::from(self.count_unphased(position, members, mark));
         }
         part.tally.polarised += u64::from(polarised);
@@ -247,22 +271,5 @@ fn two_alleles(position: &Position, counts: [u32; 3], called: u32) -> Result<(us
         (Some(a), Some(b), None) if references == 0 && bases[a] < bases[b] => Ok((b, bases[a])),
         (Some(a), Some(b), None) if references == 0 => Ok((a, bases[b])),
         _ => Err(Outcome::Multiallelic),
-    }
-}
-
-/// Moves the members' bits from slots to haplotypes.
-#[inline(always)]
-fn gather(into: &mut Vec<u64>, words: usize, members: &Members, row: impl Fn(usize) -> u64) {
-    into.clear();
-    let chosen = (members.slots.iter().enumerate()).map(|(index, slots)| row(index) & slots);
-    if members.haplotypes.is_empty() {
-        into.extend(chosen.take(words));
-        return;
-    }
-    into.resize(words, 0);
-    for (word, haplotypes) in chosen.zip(members.haplotypes.chunks(64)) {
-        for bit in bits::ones_in_word(word) {
-            bits::set(into, haplotypes[bit] as usize);
-        }
     }
 }

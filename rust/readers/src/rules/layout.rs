@@ -1,18 +1,11 @@
 //! Which slots of a record's rows are which haplotypes of which population, on one contig.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use sweepcore_haplotypes::{MAX_PLOIDY, Samples, bits};
 
+use super::members::Members;
 use crate::error::Result;
-use crate::{Calls, Options};
-
-pub struct Members {
-    /// The slots that are haplotypes.
-    pub slots: Vec<u64>,
-    /// The haplotype of each of those slots; empty if every slot is the haplotype of its number.
-    pub haplotypes: Vec<u32>,
-}
 
 pub struct Layout {
     pub stride: usize,
@@ -31,33 +24,11 @@ pub struct Layouts {
     pub least_stride: usize,
     written: Vec<u8>,
     counted: Vec<u8>,
-    populations: Vec<Vec<usize>>,
+    populations: Arc<[Vec<usize>]>,
     by_stride: [OnceLock<Layout>; MAX_PLOIDY.ilog2() as usize + 1],
 }
 
 impl Layouts {
-    /// Takes each sample's ploidy as it is written, and as it is to count.
-    pub fn new(
-        written: Vec<u8>,
-        counted: Vec<u8>,
-        calls: Calls,
-        options: &Options,
-    ) -> Result<Self> {
-        let samples = options.populations.iter().map(|members| {
-            let ploidy: Vec<_> = members.iter().map(|&sample| counted[sample]).collect();
-            Samples::new(&ploidy, calls != Calls::Unphased)
-        });
-        let most = written.iter().copied().max().unwrap_or(0);
-        Ok(Self {
-            samples: samples.collect::<Result<_, _>>()?,
-            least_stride: usize::from(most).max(2).next_power_of_two(),
-            written,
-            counted,
-            populations: options.populations.clone(),
-            by_stride: Default::default(),
-        })
-    }
-
     #[inline]
     pub fn with_stride(&self, stride: usize) -> &Layout {
         self.by_stride[stride.ilog2() as usize].get_or_init(|| self.build(stride))
@@ -73,19 +44,8 @@ impl Layouts {
             row
         };
         let members = |samples: &Vec<usize>| {
-            let slots = || (samples.iter()).flat_map(|&sample| slots_of(&self.counted, sample));
-            let mut haplotypes = vec![];
-            if !slots()
-                .enumerate()
-                .all(|(haplotype, slot)| haplotype == slot)
-            {
-                haplotypes.resize(self.written.len() * stride, 0);
-                (slots().zip(0..)).for_each(|(slot, haplotype)| haplotypes[slot] = haplotype);
-            }
-            Members {
-                slots: row(&mut slots()),
-                haplotypes,
-            }
+            let slots = (samples.iter()).flat_map(|&sample| slots_of(&self.counted, sample));
+            Members::new(&slots.collect::<Vec<_>>(), self.written.len() * stride)
         };
         let single = everyone().filter(|&sample| self.counted[sample] == 1);
         Layout {
@@ -95,5 +55,52 @@ impl Layouts {
             is_plain: (self.counted.iter()).all(|&copies| usize::from(copies) == stride),
             populations: self.populations.iter().map(members).collect(),
         }
+    }
+}
+
+/// The latest layouts, since most contigs have the same.
+pub struct LayoutCache {
+    pub samples: usize,
+    pub populations: Arc<[Vec<usize>]>,
+    phased: bool,
+    latest: Mutex<Vec<Arc<Layouts>>>,
+}
+
+impl LayoutCache {
+    const SIZE: usize = 4;
+
+    pub fn new(samples: usize, populations: &[Vec<usize>], phased: bool) -> Self {
+        Self {
+            samples,
+            populations: populations.into(),
+            phased,
+            latest: Mutex::default(),
+        }
+    }
+
+    /// Takes each sample's ploidy as it is written, and as it is to count.
+    pub fn get(&self, written: &[u8], counted: &[u8]) -> Result<Arc<Layouts>> {
+        let latest = || self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        let fits = |known: &&Arc<Layouts>| known.written == written && known.counted == counted;
+        if let Some(known) = latest().iter().find(fits) {
+            return Ok(known.clone());
+        }
+        let samples = self.populations.iter().map(|members| {
+            let ploidy: Vec<_> = members.iter().map(|&sample| counted[sample]).collect();
+            Samples::new(&ploidy, self.phased)
+        });
+        let most = written.iter().copied().max().unwrap_or(0);
+        let layouts = Arc::new(Layouts {
+            samples: samples.collect::<Result<_, _>>()?,
+            least_stride: usize::from(most).max(2).next_power_of_two(),
+            written: written.into(),
+            counted: counted.into(),
+            populations: self.populations.clone(),
+            by_stride: Default::default(),
+        });
+        let mut latest = latest();
+        latest.insert(0, layouts.clone());
+        latest.truncate(Self::SIZE);
+        Ok(layouts)
     }
 }

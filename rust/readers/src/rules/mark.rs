@@ -57,6 +57,11 @@ impl Mark {
     }
 
     #[inline(always)]
+    pub fn is_called(&self) -> bool {
+        matches!(self.outcome, Outcome::Kept | Outcome::Invariant)
+    }
+
+    #[inline(always)]
     pub fn keeps_bases(&self, coverage: Coverage) -> bool {
         match self.outcome {
             Outcome::Kept | Outcome::Invariant => true,
@@ -70,4 +75,10 @@ impl Mark {
 #[inline(always)]
 pub fn halfway(run: &Range<f64>) -> f64 {
     f64::midpoint(run.start, run.end).floor().max(run.start)
+}
+
+#[inline(always)]
+pub fn widen(extent: &mut Option<Range<f64>>, bases: Range<f64>) {
+    let extent = extent.get_or_insert(bases.clone());
+    *extent = extent.start.min(bases.start)..extent.end.max(bases.end);
 }

@@ -2,13 +2,18 @@
 
 mod assembler;
 mod classify;
+mod contig;
+mod counts;
+mod cut;
 mod gaps;
 mod layout;
 mod mark;
+mod members;
 mod merge;
 mod queue;
 mod survey;
 mod track;
+mod walk;
 
 use sweepcore_haplotypes::Cancel;
 
@@ -41,7 +46,8 @@ impl VariantReader {
             Ancestral::Fasta(path) => Some(Fasta::open(path, cancel)?),
             _ => None,
         };
-        let mut queue = Queue::new(samples.len(), options.bases(), source.numbering());
+        let mut queue = Queue::new(options.bases(), source.numbering());
+        let x_is_23 = source.x_is_23();
         while queue.looked_ahead().is_none() {
             match source.next(&mut || {}, cancel)? {
                 Some(tables) => queue.extend(tables)?,
@@ -51,7 +57,7 @@ impl VariantReader {
         Ok(Self {
             source,
             decoded: vec![],
-            assembler: Assembler::new(queue, samples, options, fasta)?,
+            assembler: Assembler::new(queue, samples, options, fasta, x_is_23)?,
         })
     }
 }

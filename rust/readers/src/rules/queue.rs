@@ -7,72 +7,10 @@ use std::sync::Arc;
 use sweepcore_haplotypes::bits;
 
 use super::NEIGHBOURS;
+use super::contig::{Contig, LOOK_AHEAD, LOOK_AHEAD_BYTES};
 use crate::error::{Result, bail};
-use crate::names::is_sex_chromosome;
-use crate::records::{ContigRun, Numbering, Record, Row, Status, Table, slots};
-
-/// Decisions rest on this many variable records, unless those take too much memory. Both are
-/// counted record by record, so that how the input arrives makes no difference.
-pub const LOOK_AHEAD: usize = 5000;
-const LOOK_AHEAD_BYTES: usize = 32 << 20;
-/// A sex chromosome may start with a pseudoautosomal region, in which no one is haploid.
-const PSEUDOAUTOSOMAL_BASES: f64 = 7e6;
-const PSEUDOAUTOSOMAL_BYTES: usize = 128 << 20;
-const SORT: &str = "sort the file with bcftools sort";
-
-pub struct Contig {
-    pub name: Arc<str>,
-    pub table: Table,
-    pub complete: bool,
-    /// The bases of the nearest records before the region, and after it.
-    pub before: VecDeque<Range<f64>>,
-    pub after: Vec<Range<f64>>,
-    /// How many records the look-ahead has, and whether that is all it needs.
-    pub surveyed: usize,
-    saw_enough: bool,
-    variable: usize,
-    with_haploids: usize,
-}
-
-impl Contig {
-    /// The records at positions that no later record can share.
-    pub fn final_records(&self) -> usize {
-        let records = &self.table.records;
-        match records.last() {
-            Some(last) if !self.complete => records.partition_point(|r| r.start < last.start),
-            _ => records.len(),
-        }
-    }
-
-    fn add_neighbour(&mut self, bases: Range<f64>, region_start: f64) {
-        if bases.start < region_start {
-            if self.before.len() == NEIGHBOURS {
-                self.before.pop_front();
-            }
-            self.before.push_back(bases);
-        } else if self.after.len() < NEIGHBOURS {
-            self.after.push(bases);
-        }
-    }
-
-    fn look_ahead(&mut self) {
-        let may_change = is_sex_chromosome(&self.name);
-        while !self.saw_enough
-            && let Some(record) = self.table.records.get(self.surveyed)
-        {
-            self.surveyed += 1;
-            self.variable += usize::from(record.has_carriers());
-            self.with_haploids += usize::from(record.has(Row::Absent));
-            let bytes = self.table.bytes(self.surveyed);
-            let may_be_pseudoautosomal = may_change
-                && record.start < PSEUDOAUTOSOMAL_BASES
-                && self.with_haploids < LOOK_AHEAD
-                && bytes < PSEUDOAUTOSOMAL_BYTES;
-            self.saw_enough = (self.variable >= LOOK_AHEAD || bytes >= LOOK_AHEAD_BYTES)
-                && !may_be_pseudoautosomal;
-        }
-    }
-}
+use crate::names::MAX_CONTIGS;
+use crate::records::{ContigRun, Numbering, Record, Row, SORT, Status, Table, slots, unsorted};
 
 pub struct Queue {
     pub contigs: VecDeque<Contig>,
@@ -93,7 +31,7 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn new(samples: usize, region: Range<f64>, numbering: Numbering) -> Self {
+    pub fn new(region: Range<f64>, numbering: Numbering) -> Self {
         Self {
             contigs: VecDeque::new(),
             ended: false,
@@ -107,7 +45,7 @@ impl Queue {
             current: None,
             last_start: f64::NEG_INFINITY,
             last_ploidy: 0,
-            phase_sets: vec![None; samples],
+            phase_sets: vec![],
         }
     }
 
@@ -116,7 +54,7 @@ impl Queue {
         let (mut variable, mut bytes) = (0, 0);
         for (index, contig) in self.contigs.iter().enumerate() {
             variable += contig.variable;
-            bytes += contig.table.bytes(contig.surveyed) + 1024;
+            bytes += contig.surveyed_bytes + 1024;
             let enough = variable >= LOOK_AHEAD || bytes >= LOOK_AHEAD_BYTES;
             if contig.saw_enough || contig.complete && enough {
                 return Some(index + 1);
@@ -148,7 +86,8 @@ impl Queue {
             self.has_quality |= table.has_quality;
             self.check_last_call(&table)?;
             let runs = table.contig_runs().map(|(run, at)| (run.clone(), at));
-            for (run, indices) in runs.collect::<Vec<_>>() {
+            let runs: Vec<_> = runs.filter(|(_, indices)| !indices.is_empty()).collect();
+            for (run, indices) in runs {
                 if !self.ended {
                     self.add_run(&mut table, &run, indices)?;
                 }
@@ -173,8 +112,8 @@ impl Queue {
         if let Some(last) = called.next() {
             let before = called.next().map_or(self.last_ploidy, ploidy);
             self.last_ploidy = ploidy(last);
-            if table.unterminated && self.last_ploidy < before {
-                let place = self.numbering.place(last.number);
+            if let Some(line) = table.unterminated.filter(|_| self.last_ploidy < before) {
+                let place = self.numbering.place(line);
                 bail!("{place}: the file seems cut short, inside its last call");
             }
         }
@@ -182,32 +121,17 @@ impl Queue {
     }
 
     fn add_run(&mut self, table: &mut Table, run: &ContigRun, indices: Range<usize>) -> Result<()> {
-        let place = |record: &Record| self.numbering.place(record.number);
-        if self.current.as_ref() != Some(&run.name) {
-            if !self.seen.insert(run.name.clone()) {
-                let place = place(&table.records[indices.start]);
-                bail!(
-                    "{place}: contig {} comes again after another; {SORT}",
-                    run.name
-                );
-            }
-            self.start_contig(run, table.samples)?;
-        }
-        for record in &table.records[indices.clone()] {
-            let previous = std::mem::replace(&mut self.last_start, record.start);
-            if record.start < previous {
-                let place = self.numbering.place(record.number);
-                let (here, previous) = (record.start + 1.0, previous + 1.0);
-                bail!(
-                    "{place}: {}:{here} comes after position {previous}; {SORT}",
-                    run.name
-                );
-            }
-        }
-        if run.wanted {
-            self.unphase_later_sets(table, &indices);
-            self.keep(table, indices);
-        }
+        let numbering = self.numbering;
+        let added = self
+            .check_order(run, &table.records[indices.clone()])
+            .and_then(|()| {
+                if run.wanted {
+                    self.unphase_later_sets(table, &indices);
+                    self.keep(table, indices)?;
+                }
+                Ok(())
+            });
+        added.map_err(|error| error.at(&numbering.place(run.number)))?;
         let passed =
             !run.wanted || (self.contigs.back()).is_some_and(|last| last.after.len() == NEIGHBOURS);
         if self.numbering == Numbering::Indexed && passed {
@@ -216,23 +140,28 @@ impl Queue {
         Ok(())
     }
 
-    fn start_contig(&mut self, run: &ContigRun, samples: usize) -> Result<()> {
+    /// The order within a run was checked as it was decoded.
+    fn check_order(&mut self, run: &ContigRun, records: &[Record]) -> Result<()> {
+        if self.current.as_ref() != Some(&run.name) {
+            self.start_contig(run)?;
+        } else if records[0].start < self.last_start {
+            return Err(unsorted(&run.name, records[0].start, self.last_start));
+        }
+        self.last_start = records[records.len() - 1].start;
+        Ok(())
+    }
+
+    fn start_contig(&mut self, run: &ContigRun) -> Result<()> {
+        if !self.seen.insert(run.name.clone()) {
+            bail!("contig {} comes again after another; {SORT}", run.name);
+        } else if self.seen.len() > MAX_CONTIGS {
+            bail!("there are more contigs than the limit of {MAX_CONTIGS}");
+        }
         self.end_contig();
         self.current = Some(run.name.clone());
-        self.last_start = f64::NEG_INFINITY;
-        self.phase_sets.fill(None);
+        self.phase_sets.clear();
         if run.wanted {
-            self.contigs.push_back(Contig {
-                name: run.name.clone(),
-                table: Table::new(samples),
-                complete: false,
-                before: VecDeque::new(),
-                after: vec![],
-                surveyed: 0,
-                saw_enough: false,
-                variable: 0,
-                with_haploids: 0,
-            });
+            self.contigs.push_back(Contig::new(run.name.clone()));
         } else if self.numbering == Numbering::Indexed && self.seen.len() == 1 {
             bail!("the index does not fit the file; make it again with bcftools index -f");
         } else {
@@ -246,26 +175,31 @@ impl Queue {
         let from = |index| (table.phase_sets).partition_point(|call| call.record < index);
         for index in from(indices.start)..from(indices.end) {
             let call = table.phase_sets[index];
+            self.phase_sets.resize(table.samples, None);
             if *self.phase_sets[call.sample].get_or_insert(call.name) != call.name {
                 table.unphase(call);
             }
         }
     }
 
-    fn keep(&mut self, table: &Table, indices: Range<usize>) {
+    /// Takes the table itself if all of it is wanted.
+    fn keep(&mut self, table: &mut Table, indices: Range<usize>) -> Result<()> {
         let contig = self.contigs.back_mut().expect("a wanted contig is queued");
+        if !table.has_outsiders && indices.len() == table.records.len() {
+            return contig.push(std::mem::take(table));
+        }
         let outside = |record: &Record| matches!(record.status, Status::Outside | Status::Beside);
-        let mut first = indices.start;
+        let (mut inside, mut first) = (Table::new(table.samples), indices.start);
         for records in table.records[indices].chunk_by(|a, b| outside(a) == outside(b)) {
             if outside(&records[0]) {
                 for record in records.iter().filter(|r| r.status == Status::Beside) {
                     contig.add_neighbour(record.start..record.end, self.region.start);
                 }
             } else {
-                contig.table.extend(table, first..first + records.len());
+                inside.extend(table, first..first + records.len());
             }
             first += records.len();
         }
-        contig.look_ahead();
+        contig.push(inside)
     }
 }

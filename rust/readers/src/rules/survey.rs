@@ -1,13 +1,13 @@
 //! What the first records of a contig show: ploidy, phase, inbreeding and invariant sites.
 
-use sweepcore_haplotypes::{MAX_PLOIDY, bits};
+use sweepcore_haplotypes::MAX_PLOIDY;
 
-use super::layout::Layouts;
+use super::contig::{Contig, LOOK_AHEAD};
+use super::counts::SlotCounts;
+use super::layout::LayoutCache;
 use super::merge::{Merger, Position};
-use super::queue::{Contig, LOOK_AHEAD};
 use crate::error::{Result, bail};
-use crate::names::is_sex_chromosome;
-use crate::records::{Record, Row, Status, Table, slots};
+use crate::records::{Record, Row, Status, slots};
 use crate::{Calls, Options};
 
 /// The fewest heterozygous calls, seen or expected, on which anything is judged.
@@ -128,12 +128,13 @@ impl Evidence {
         self.invariant > 0 || self.called_records < 100
     }
 
-    fn count_kinds(&mut self, records: &[Record]) {
-        for (index, record) in records.iter().enumerate().filter(|(_, r)| r.has_calls()) {
+    fn count_kinds<'a>(&mut self, records: impl Iterator<Item = &'a Record>) {
+        let mut records = records.peekable();
+        while let Some(record) = records.find(|record| record.has_calls()) {
             self.called_records += 1;
             self.with_slashes += usize::from(record.has(Row::Unphased) && !record.has(Row::Absent));
             if record.status == Status::Invariant {
-                let abuts = (records.get(index + 1)).is_some_and(|next| next.start <= record.end);
+                let abuts = records.peek().is_some_and(|next| next.start <= record.end);
                 self.invariant += 1;
                 self.abutting += usize::from(abuts || record.end - record.start > 1.0);
             } else if record.has_carriers() {
@@ -142,65 +143,74 @@ impl Evidence {
             }
         }
     }
+}
 
-    /// Returns the chance that two of the members' copies differ.
-    fn count_heterozygotes(&mut self, position: &Position, members: &[u64]) -> f64 {
-        let (stride, mut copies, mut carriers) = (position.stride, 0, 0);
-        for (index, &members) in members.iter().enumerate() {
-            let called = position.called(index) & members;
-            let alternates = position.alternates.map(|row| slots::word(row, index));
-            copies += called.count_ones();
-            carriers += (called & (alternates[0] | alternates[1] | alternates[2])).count_ones();
-            let unphased = slots::any(slots::word(position.unphased, index), stride);
-            // Haploids have no second slot among the members.
-            for bit in bits::ones_in_word(position.heterozygous(index) & members & members >> 1) {
-                let sample = &mut self.samples[(index * 64 + bit) >> stride.ilog2()];
-                sample.seen += 1.0;
-                sample.unphased += (unphased >> bit & 1) as f64;
-            }
-        }
-        let pairs = f64::from(copies) * (f64::from(copies) - 1.0);
-        2.0 * f64::from(carriers) * f64::from(copies - carriers) / pairs.max(1.0)
+/// The chance that two of the members' copies differ. Also adds to `calls` the first slots
+/// of their heterozygous calls, and the second slots of those among them that lack phase.
+#[inline(always)]
+fn heterozygosity(position: &Position, members: &[u64], calls: &mut [u64]) -> f64 {
+    let (mut copies, mut carriers) = (0, 0);
+    for (index, (&members, calls)) in members.iter().zip(calls).enumerate() {
+        let called = position.called(index) & members;
+        let [a, b, c] = position.alternates;
+        let alternates = slots::word(a, index) | slots::word(b, index) | slots::word(c, index);
+        copies += called.count_ones();
+        carriers += (called & alternates).count_ones();
+        let unphased = slots::any(slots::word(position.unphased, index), position.stride);
+        // Haploids have no second slot among the members.
+        let heterozygous = position.heterozygous(index) & members & members >> 1;
+        *calls |= heterozygous | (heterozygous & unphased) << 1;
     }
+    let pairs = f64::from(copies) * (f64::from(copies) - 1.0);
+    2.0 * f64::from(carriers) * f64::from(copies - carriers) / pairs.max(1.0)
 }
 
 pub struct Survey {
     pub written_ploidy: Vec<u8>,
     pub evidence: Evidence,
-    is_sex_chromosome: bool,
 }
 
 impl Survey {
-    pub fn of(contig: &Contig, options: &Options) -> Result<Self> {
-        let (table, records) = (&contig.table, &contig.table.records[..contig.surveyed]);
-        let ploidy = written_ploidy(table, records);
-        let layouts = Layouts::new(ploidy.clone(), ploidy.clone(), Calls::Phased, options)?;
-        let (mut evidence, mut merger) = (Evidence::new(table.samples), Merger::default());
-        evidence.count_kinds(records);
-        let mut expected = vec![0.0; options.populations.len()];
-        let variable = records.iter().filter(|record| record.has_carriers());
-        for record in variable.take(LOOK_AHEAD) {
-            if let Some(position) = merger.merge(table, &[*record], layouts.least_stride) {
-                let populations = &layouts.with_stride(position.stride).populations;
+    pub fn of(contig: &Contig, layouts: &LayoutCache) -> Result<Self> {
+        let ploidy = written_ploidy(contig, layouts.samples);
+        let written = layouts.get(&ploidy, &ploidy)?;
+        let (mut evidence, mut merger) = (Evidence::new(layouts.samples), Merger::default());
+        evidence.count_kinds(contig.first_records().map(|(_, record)| record));
+        let mut expected = vec![0.0; layouts.populations.len()];
+        let mut counts = SlotCounts::new(layouts.samples);
+        let variable = (contig.first_records()).filter(|(_, record)| record.has_carriers());
+        for (table, record) in variable.take(LOOK_AHEAD) {
+            if let Some(position) = merger.merge(table, &[*record], written.least_stride) {
+                let populations = &written.with_stride(position.stride).populations;
+                let calls = counts.new_row(position.stride);
                 for (expected, members) in expected.iter_mut().zip(populations) {
-                    *expected += evidence.count_heterozygotes(&position, &members.slots);
+                    *expected += heterozygosity(&position, &members.slots, calls);
                 }
             }
         }
-        for (members, expected) in options.populations.iter().zip(expected) {
+        let counts = counts.finish();
+        for (members, expected) in layouts.populations.iter().zip(expected) {
             for &sample in members.iter().filter(|&&sample| ploidy[sample] > 1) {
-                evidence.samples[sample].expected += expected;
+                evidence.samples[sample] += Heterozygotes {
+                    seen: counts.get(sample, 0).into(),
+                    unphased: counts.get(sample, 1).into(),
+                    expected,
+                };
             }
         }
         Ok(Self {
             written_ploidy: ploidy,
             evidence,
-            is_sex_chromosome: is_sex_chromosome(&contig.name),
         })
     }
 
     /// How many haplotypes each sample gives.
-    pub fn counted_ploidy(&self, calls: Calls, options: &Options) -> Vec<u8> {
+    pub fn counted_ploidy(
+        &self,
+        calls: Calls,
+        options: &Options,
+        is_sex_chromosome: bool,
+    ) -> Vec<u8> {
         let mut ploidy = self.written_ploidy.clone();
         if calls == Calls::Inbred {
             ploidy.fill(1);
@@ -208,7 +218,7 @@ impl Survey {
         let mut named = Heterozygotes::default();
         (options.haploid.iter()).for_each(|&sample| named += self.evidence.samples[sample]);
         let could_be_haploid = named.seen < (HAPLOID_SHARE * named.expected).max(1.0);
-        if could_be_haploid && (self.is_sex_chromosome || named.expected >= ENOUGH_CALLS) {
+        if could_be_haploid && (is_sex_chromosome || named.expected >= ENOUGH_CALLS) {
             options
                 .haploid
                 .iter()
@@ -226,45 +236,38 @@ impl Survey {
                 && expected >= 3.0 * ENOUGH_CALLS
                 && seen < HAPLOID_SHARE * expected
         };
-        let samples = (0..counted_ploidy.len()).filter(|_| self.is_sex_chromosome);
-        samples.filter(looks_haploid).collect()
+        (0..counted_ploidy.len()).filter(looks_haploid).collect()
     }
 }
 
 /// For each sample, the lowest ploidy that it has in a fifth of its calls or in a thousand.
-fn written_ploidy(table: &Table, records: &[Record]) -> Vec<u8> {
-    let mut counts = vec![[0_i32; MAX_PLOIDY as usize + 1]; table.samples];
-    let mut all_diploid = 0;
-    for record in records.iter().filter(|record| record.has_calls()) {
-        let (stride, missing) = (usize::from(record.stride), table.row(record, Row::Missing));
-        if stride == 2 && !record.has(Row::Absent) {
-            all_diploid += 1;
-            let uncalled = bits::ones(missing).filter(|slot| slot % 2 == 0);
-            uncalled.for_each(|slot| counts[slot / 2][2] -= 1);
-            continue;
-        }
-        for (sample, counts) in counts.iter_mut().enumerate() {
-            let own = |row| {
-                slots::word(row, sample * stride / 64) >> (sample * stride % 64)
-                    & ((1 << stride) - 1)
-            };
-            if own(missing) & 1 == 0 {
-                counts[stride - own(table.row(record, Row::Absent)).count_ones() as usize] += 1;
-            }
+fn written_ploidy(contig: &Contig, samples: usize) -> Vec<u8> {
+    let called = || (contig.first_records()).filter(|(_, record)| record.has_calls());
+    if called().all(|(_, record)| record.stride == 2 && !record.has(Row::Absent)) {
+        return vec![2; samples];
+    }
+    // A call that starts with an allele counts in each slot that it fills.
+    let mut counts = SlotCounts::new(samples);
+    for (table, record) in called() {
+        let stride = usize::from(record.stride);
+        let (missing, absent) = (
+            table.row(record, Row::Missing),
+            table.row(record, Row::Absent),
+        );
+        for (index, word) in counts.new_row(stride).iter_mut().enumerate() {
+            let (missing, absent) = (slots::word(missing, index), slots::word(absent, index));
+            *word = slots::spread(!(missing | absent), stride) & !absent;
         }
     }
-    let lowest = counts.into_iter().map(|mut counts| {
-        counts[2] += all_diploid;
-        let calls: i32 = counts.iter().sum();
+    let counts = counts.finish();
+    let lowest = (0..samples).map(|sample| {
+        let at_least = |ploidy: u8| counts.get(sample, usize::from(ploidy) - 1);
         (1..=MAX_PLOIDY).find(|&ploidy| {
-            let count = counts[usize::from(ploidy)];
-            count > 0 && (5 * count >= calls || count >= 1000)
+            let count = at_least(ploidy).saturating_sub(at_least(ploidy + 1));
+            count > 0 && (5 * count >= at_least(1) || count >= 1000)
         })
     });
     let lowest: Vec<_> = lowest.collect();
     let usual = lowest.iter().flatten().copied().max().unwrap_or(2);
-    lowest
-        .iter()
-        .map(|ploidy| ploidy.unwrap_or(usual))
-        .collect()
+    (lowest.iter().map(|ploidy| ploidy.unwrap_or(usual))).collect()
 }

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use sweepcore_haplotypes::{Builder, Haplotypes, Intervals, Samples};
+use sweepcore_haplotypes::{Intervals, Samples};
 
 use super::classify::Part;
+use super::cut::{Cut, Pending};
 use super::gaps;
-use super::mark::{Coverage, Mark, halfway};
+use super::mark::{Coverage, Mark, halfway, widen};
 use crate::error::{Error, Result, invalid};
 use crate::{Outcome, Tally};
 
@@ -24,7 +25,7 @@ pub struct Track {
     region: Range<f64>,
     /// What the span covers apart from the marks.
     extent: Option<Range<f64>>,
-    sites: Builder,
+    sites: Pending,
     marks: Vec<Mark>,
     /// The marks whose bases, and those before them, are decided; and where those bases end.
     settled: usize,
@@ -49,7 +50,7 @@ impl Track {
             coverage,
             region,
             extent,
-            sites: Builder::new(samples.clone()),
+            sites: Pending::new(samples.clone()),
             marks: vec![],
             settled: 0,
             reach: 0.0,
@@ -64,20 +65,21 @@ impl Track {
 
     /// Adds records that lie outside the region.
     pub fn add_neighbours<'a>(&mut self, records: impl IntoIterator<Item = &'a Range<f64>>) {
-        for bases in records {
-            self.push(Mark::new(bases.start, bases.end, Outcome::Invariant));
-        }
+        let marks = records.into_iter();
+        let marks = marks.map(|bases| Mark::new(bases.start, bases.end, Outcome::Invariant));
+        self.push(&marks.collect::<Vec<_>>());
     }
 
     /// An error comes with its position.
     pub fn extend(&mut self, part: Part) -> Result<(), (f64, Error)> {
-        for mark in part.marks {
-            if !mark.is_edge() {
-                self.watch(&mark)?;
-            }
-            self.push(mark);
+        if part.is_irregular || self.unphased_excess > 0.0 || self.short_since.1 > 0 {
+            part.marks.iter().try_for_each(|mark| self.watch(mark))?;
         }
-        append(&mut self.sites, part.sites);
+        if let Some(edges) = part.edges {
+            widen(&mut self.extent, edges);
+        }
+        self.push(&part.marks);
+        self.sites.push(part.sites);
         Ok(())
     }
 
@@ -100,16 +102,11 @@ impl Track {
         Ok(())
     }
 
-    #[inline]
-    fn push(&mut self, mark: Mark) {
-        if mark.is_edge() {
-            let extent = self.extent.get_or_insert(mark.start..mark.end);
-            *extent = extent.start.min(mark.start)..extent.end.max(mark.end);
-            return;
-        } else if self.marks.is_empty() {
-            self.start_at(mark.start);
+    fn push(&mut self, marks: &[Mark]) {
+        if let Some(first) = marks.first().filter(|_| self.marks.is_empty()) {
+            self.start_at(first.start);
         }
-        self.marks.push(mark);
+        self.marks.extend_from_slice(marks);
     }
 
     fn start_at(&mut self, first_mark: f64) {
@@ -121,8 +118,27 @@ impl Track {
 
     fn settle(&mut self, count: usize, allowed: Option<&Intervals>, tally: &mut Tally) {
         let (coverage, mut open) = (self.coverage, self.reach..self.reach);
+        let longest_run = if coverage == Coverage::AllSites {
+            f64::MIN_POSITIVE
+        } else {
+            gaps::LEAST_BASES
+        };
         for index in self.settled..count {
             let (previous, mark) = (&self.marks[index - 1], &self.marks[index]);
+            // Most marks only lengthen the open stretch.
+            if (mark.start - open.end < longest_run)
+                & (open.end == self.reach)
+                & previous.is_called()
+                & mark.is_called()
+            {
+                open.end = if mark.end > open.end {
+                    mark.end
+                } else {
+                    open.end
+                };
+                self.reach = open.end;
+                continue;
+            }
             let run = self.reach.min(mark.start)..mark.start;
             let is_covered = coverage != Coverage::AllSites
                 && (run.end - run.start < gaps::LEAST_BASES
@@ -181,7 +197,7 @@ impl Track {
         least_bytes: usize,
         allowed: Option<&Intervals>,
         tally: &mut Tally,
-    ) -> Result<Option<Haplotypes>> {
+    ) -> Option<Cut> {
         self.settle(
             self.marks.len().saturating_sub(gaps::FLANK + 1),
             allowed,
@@ -191,10 +207,10 @@ impl Track {
         self.marks.drain(..unneeded);
         self.settled -= unneeded;
         match self.marks.get(self.settled) {
-            Some(next) if 8 * (self.sites.alleles.len() + self.chunk_marks) >= least_bytes => {
+            Some(next) if 8 * (self.sites.words() + self.chunk_marks) >= least_bytes => {
                 self.cut(self.reach.min(next.start), allowed, tally)
             }
-            _ => Ok(None),
+            _ => None,
         }
     }
 
@@ -204,7 +220,7 @@ impl Track {
         after: &[Range<f64>],
         allowed: Option<&Intervals>,
         tally: &mut Tally,
-    ) -> Result<Option<Haplotypes>> {
+    ) -> Option<Cut> {
         self.add_neighbours(after);
         let extent_end = self.extent.as_ref().map_or(0.0, |extent| extent.end);
         if self.marks.is_empty() {
@@ -220,15 +236,10 @@ impl Track {
         self.cut(self.reach.max(extent_end), allowed, tally)
     }
 
-    fn cut(
-        &mut self,
-        end: f64,
-        allowed: Option<&Intervals>,
-        tally: &mut Tally,
-    ) -> Result<Option<Haplotypes>> {
+    fn cut(&mut self, end: f64, allowed: Option<&Intervals>, tally: &mut Tally) -> Option<Cut> {
         let span = self.clip(self.chunk_start.unwrap_or(end)..end);
         if span.is_empty() {
-            return Ok(None);
+            return None;
         }
         (self.chunk_start, self.chunk_marks) = (Some(end), 0);
         let mut accessible = Intervals::from(span.clone()).intersection(&self.accessible);
@@ -238,36 +249,6 @@ impl Track {
         }
         tally.spanned_bases += span.end - span.start;
         tally.accessible_bases += accessible.bases_in(&span);
-        let later = split_off(&mut self.sites, span.end);
-        let sites = std::mem::replace(&mut self.sites, later);
-        let is_whole = accessible.ranges() == [span.clone()];
-        Ok(Some(
-            sites.finish(span, (!is_whole).then_some(&accessible))?,
-        ))
-    }
-}
-
-fn append(sites: &mut Builder, more: Builder) {
-    if !(sites.missing.is_empty() && more.missing.is_empty()) {
-        sites.missing.resize(sites.alleles.len(), 0);
-        sites.missing.extend(more.missing);
-        sites
-            .missing
-            .resize(sites.alleles.len() + more.alleles.len(), 0);
-    }
-    sites.positions.extend(more.positions);
-    sites.alleles.extend(more.alleles);
-    sites.polarised.extend(more.polarised);
-}
-
-fn split_off(sites: &mut Builder, position: f64) -> Builder {
-    let count = sites.positions.partition_point(|&site| site < position);
-    let words = count * sites.samples.words_per_site();
-    Builder {
-        samples: sites.samples.clone(),
-        positions: sites.positions.split_off(count),
-        alleles: sites.alleles.split_off(words),
-        missing: sites.missing.split_off(words.min(sites.missing.len())),
-        polarised: sites.polarised.split_off(count),
+        Some(self.sites.cut(span, accessible))
     }
 }

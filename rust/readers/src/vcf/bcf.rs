@@ -1,99 +1,116 @@
 //! BCF 2 records.
 
+use fearless_simd::{Simd, dispatch};
 use sweepcore_haplotypes::Cancel;
 
 use super::Decoded;
-use super::header::Header;
-use super::samples::phase_set_name;
-use crate::bytes::{MAX_RECORD_BYTES, Stream};
-use crate::error::{Error, Result, bail, invalid};
-use crate::records::{Encoder, Settings, Status, ancestral_base, code};
+use super::header::{self, Header};
+use super::typed::{CHARACTER, Cursor, INT8, Values, damaged};
+use crate::bytes::lanes::{equal, load, lowest};
+use crate::bytes::{MAX_RECORD_BYTES, Stream, record_too_long};
+use crate::error::{Result, bail, invalid};
+use crate::records::{
+    Encoder, PHASE_SET_KEYS, Settings, Status, ancestral_base, code, phase_set_name,
+};
+
+const MISSING_INT8: u8 = 0x80;
 
 pub fn read_header(stream: &mut Stream, cancel: &Cancel) -> Result<Header> {
     let mut start = Cursor(stream.peek(9, cancel)?);
     if start.take(5)?[3] != 2 {
         bail!("only version 2 of BCF is read");
     }
-    let end = 9 + (start.word()? as usize).min(MAX_RECORD_BYTES);
-    let text = stream.peek(end, cancel)?.get(9..end).ok_or_else(damaged)?;
-    let (header, _) = Header::parse(text)?.ok_or_else(damaged)?;
+    let end = 9 + start.word()? as usize;
+    header::check_length(end)?;
+    let header = Header::parse(stream.peek(end, cancel)?.get(9..end).ok_or_else(damaged)?)?;
     stream.consume(end);
     Ok(header)
 }
 
-/// The shared and the per-sample part of the next record.
-fn next_record<'a>(bytes: &mut Cursor<'a>) -> Result<(Cursor<'a>, Cursor<'a>)> {
-    let (shared, samples) = (bytes.word()? as usize, bytes.word()? as usize);
-    Ok((Cursor(bytes.take(shared)?), Cursor(bytes.take(samples)?)))
+/// The lengths of the shared and the per-sample part of the next record.
+#[inline(always)]
+fn lengths(bytes: &mut Cursor) -> Result<(usize, usize)> {
+    Ok((bytes.word()? as usize, bytes.word()? as usize))
 }
 
+/// A record that claims to be past the limit is not waited for, but left for `decode` to refuse.
 pub fn whole_records(bytes: &[u8]) -> usize {
-    let (mut cursor, mut end) = (Cursor(bytes), 0);
-    while next_record(&mut cursor).is_ok() {
-        end = bytes.len() - cursor.0.len();
+    let mut end = 0;
+    while let Ok((shared, calls)) = lengths(&mut Cursor(&bytes[end..])) {
+        match 8 + shared + calls {
+            length if length > MAX_RECORD_BYTES => return end + 8,
+            length if end + length > bytes.len() => break,
+            length => end += length,
+        }
     }
     end
 }
 
 pub fn decode(piece: &[u8], header: &Header, settings: &Settings) -> Decoded {
     let key = |name| header.keys.number(name).map(|number| number as i32);
+    let [ps, pid, psl] = PHASE_SET_KEYS;
     let mut decoder = Decoder {
         encoder: Encoder::new(settings),
         header,
         contig: None,
-        pass: key("PASS"),
-        ancestral: key("AA").filter(|_| settings.reads_ancestral),
-        format: ["GT", "DP", "GQ", "PS", "PID"].map(key),
+        ancestral: key("AA").filter(|_| settings.reads_ancestral()),
+        format: ["GT", "DP", "GQ", ps, pid, psl].map(key),
+        records: 0,
     };
-    let (mut cursor, mut count) = (Cursor(piece), 0);
-    while !cursor.0.is_empty() {
-        count += 1;
-        let record = next_record(&mut cursor);
-        if let Err(error) = record.and_then(|(shared, calls)| decoder.read(shared, calls, count)) {
-            return (Err(error), count);
-        }
-    }
-    (Ok(decoder.encoder.table), count)
+    let read = dispatch!(settings.level, simd => decoder.read_records(simd, Cursor(piece)));
+    (read.map(|()| decoder.encoder.table), decoder.records)
 }
 
 struct Decoder<'a> {
     encoder: Encoder<'a>,
     header: &'a Header,
     contig: Option<u32>,
-    pass: Option<i32>,
     ancestral: Option<i32>,
-    /// The numbers of GT, DP, GQ, PS and PID.
-    format: [Option<i32>; 5],
+    /// The numbers of GT, DP, GQ and the keys of phase sets.
+    format: [Option<i32>; 6],
+    records: u64,
 }
 
 impl Decoder<'_> {
-    #[inline]
-    fn read(&mut self, mut shared: Cursor, calls: Cursor, number: u64) -> Result<()> {
+    #[inline(always)]
+    fn read_records<S: Simd>(&mut self, simd: S, mut bytes: Cursor) -> Result<()> {
+        while !bytes.0.is_empty() {
+            self.records += 1;
+            let (shared, calls) = lengths(&mut bytes)?;
+            if 8 + shared + calls > MAX_RECORD_BYTES {
+                return Err(record_too_long());
+            }
+            self.read(
+                simd,
+                Cursor(bytes.take(shared)?),
+                Cursor(bytes.take(calls)?),
+            )?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn read<S: Simd>(&mut self, simd: S, mut shared: Cursor, calls: Cursor) -> Result<()> {
         let (contig, start, length) = (shared.word()?, shared.word()? as i32, shared.word()?);
         let (_quality, counts, sample_counts) = (shared.word()?, shared.word()?, shared.word()?);
         if self.contig != Some(contig) {
             let name = self.header.contigs.name(contig as usize);
             let name = name.ok_or_else(|| invalid!("the contig is not in the header"))?;
-            self.encoder.set_contig(name.into());
+            self.encoder.set_contig(name.into(), self.records);
             self.contig = Some(contig);
         }
         if (sample_counts & 0xff_ffff) as usize != self.header.samples.len() {
             bail!("the number of samples differs from the header's");
         }
         let (_id, reference) = (shared.values(1)?, shared.values(1)?.bytes);
-        let alternates = (1..counts >> 16).map(|_| shared.values(1).map_or(&[][..], |v| v.bytes));
-        self.encoder.alleles.read(reference, alternates)?;
+        self.read_alleles(reference, &mut shared, counts >> 16)?;
+        // PASS is always the first key, and a missing value stands for `.`.
         let filters = shared.values(1)?;
-        let passed = (0..filters.each).all(|index| filters.number(index) == self.pass);
+        let passed = (0..filters.each).all(|index| filters.number(index).unwrap_or(0) == 0);
         let is_block = self.encoder.alleles.status == Status::Invariant;
-        let end = f64::from(start)
-            + if is_block {
-                f64::from(length.max(1))
-            } else {
-                1.0
-            };
-        if !self.encoder.begin(number, start.into(), end, passed)?
-            || !self.read_calls(calls, sample_counts >> 24)?
+        let end = f64::from(start) + f64::from(if is_block { length.max(1) } else { 1 });
+        if !self.encoder.begin(start.into(), end, passed)?
+            || !self.read_calls(simd, calls, sample_counts >> 24)?
         {
             return Ok(());
         }
@@ -105,69 +122,69 @@ impl Decoder<'_> {
                 break;
             }
         }
-        self.encoder.finish(ancestral)
+        self.encoder.finish(simd, ancestral)
+    }
+
+    #[inline(always)]
+    fn read_alleles(&mut self, reference: &[u8], shared: &mut Cursor, count: u32) -> Result<()> {
+        let (mut again, mut last) = (Cursor(shared.0), &[][..]);
+        for _ in 1..count {
+            last = shared.values(1)?.bytes;
+        }
+        if count == 2 && self.encoder.alleles.read_snp(reference, last) {
+            return Ok(());
+        }
+        // An empty string stands for `.`.
+        let alternates = (1..count).map(|_| match again.values(1) {
+            Ok(allele) if !allele.bytes.is_empty() => allele.bytes,
+            _ => b".",
+        });
+        self.encoder.alleles.read(reference, alternates)
     }
 
     /// Fills the encoder's codes, and says whether the record has genotypes.
     #[inline(always)]
-    fn read_calls(&mut self, mut calls: Cursor, keys: u32) -> Result<bool> {
+    fn read_calls<S: Simd>(&mut self, simd: S, mut calls: Cursor, keys: u32) -> Result<bool> {
         let (samples, encoder) = (self.header.samples.len(), &mut self.encoder);
-        let mut fields = [None; 5];
+        let mut fields = [None; 6];
         for _ in 0..keys {
             let (key, values) = (calls.integer()?, calls.values(samples)?);
             if let Some(place) = self.format.iter().position(|&known| known == Some(key)) {
-                fields[place] = Some(values).filter(|values| values.each > 0);
+                fields[place] = Some(values).filter(|values| !values.bytes.is_empty());
             }
         }
-        let [Some(genotypes), depths, qualities, phase_sets, phase_ids] = fields else {
+        let [Some(genotypes), depths, qualities, phase_sets @ ..] = &fields else {
             return Ok(false);
         };
-        read_genotypes(&genotypes, encoder)?;
+        encoder.set_ploidy(genotypes.each)?;
+        let is_as_ours = genotypes.kind == INT8 && genotypes.each == encoder.stride;
+        if is_as_ours && memchr::memchr(MISSING_INT8, genotypes.bytes).is_none() {
+            encoder.codes[..genotypes.bytes.len()].copy_from_slice(genotypes.bytes);
+        } else {
+            recode(genotypes, encoder);
+        }
         encoder.table.has_depth |= depths.is_some();
         encoder.table.has_quality |= qualities.is_some();
-        // Without bounds only a DP of 0 matters, which is quick to find among bytes.
-        let bounded = encoder.settings.depth.bounds_depth();
-        if let Some(depths) =
-            depths.filter(|depths| depths.kind == INT8 && depths.each == 1 && !bounded)
-        {
-            memchr::memchr_iter(0, depths.bytes).for_each(|sample| encoder.check_depth(sample, 0));
-        } else if let Some(depths) = depths {
-            for (sample, depth) in depths.first_numbers(samples) {
-                encoder.check_depth(sample, depth);
-            }
+        if let Some(depths) = depths {
+            check_depths(simd, depths, encoder);
         }
         if let Some(qualities) = qualities.filter(|_| encoder.settings.depth.min_gq.is_some()) {
             for (sample, quality) in qualities.first_numbers(samples) {
                 encoder.check_quality(sample, quality);
             }
         }
-        if let Some(names) = phase_sets.or(phase_ids) {
-            for sample in 0..samples {
-                let name = match names.kind {
-                    CHARACTER => phase_set_name(names.text(sample)),
-                    _ => names.number(sample * names.each).map(|name| name as u64),
-                };
-                if let Some(name) = name {
-                    encoder.set_phase_set(sample, name);
-                }
-            }
+        if let Some(names) = phase_sets.iter().flatten().next() {
+            read_phase_sets(names, encoder);
         }
         Ok(true)
     }
 }
 
-#[inline]
-fn read_genotypes(genotypes: &Values, encoder: &mut Encoder) -> Result<()> {
-    encoder.set_ploidy(genotypes.each)?;
-    if genotypes.kind == INT8 && genotypes.each == encoder.stride {
-        encoder.codes[..genotypes.bytes.len()].copy_from_slice(genotypes.bytes);
-        for missing in memchr::memchr_iter(0x80, genotypes.bytes) {
-            encoder.codes[missing] = code::MISSING;
-        }
-        return Ok(());
-    }
-    for sample in 0..encoder.settings.samples {
-        for (slot, copy) in encoder.call(sample).iter_mut().enumerate() {
+/// BCF 2.1 pads a short call with missing values, where 2.2 has a mark for its end.
+fn recode(genotypes: &Values, encoder: &mut Encoder) {
+    let calls = encoder.codes.chunks_exact_mut(encoder.stride);
+    for (sample, call) in calls.take(encoder.settings.samples).enumerate() {
+        for (slot, copy) in call.iter_mut().enumerate() {
             let stored =
                 (slot < genotypes.each).then(|| genotypes.number(sample * genotypes.each + slot));
             *copy = match stored.flatten() {
@@ -177,96 +194,42 @@ fn read_genotypes(genotypes: &Values, encoder: &mut Encoder) -> Result<()> {
             };
         }
     }
-    Ok(())
 }
 
-const INT8: u8 = 1;
-const INT16: u8 = 2;
-const INT32: u8 = 3;
-const FLOAT: u8 = 5;
-const CHARACTER: u8 = 7;
-
-/// Typed values, `each` of them for each sample.
-#[derive(Clone, Copy)]
-struct Values<'a> {
-    kind: u8,
-    each: usize,
-    bytes: &'a [u8],
+#[inline(always)]
+fn check_depths<S: Simd>(simd: S, depths: &Values, encoder: &mut Encoder) {
+    let samples = encoder.settings.samples;
+    if encoder.settings.depth.bounds_depth() {
+        for (sample, depth) in depths.first_numbers(samples) {
+            encoder.check_depth(sample, depth);
+        }
+        return;
+    }
+    // Only a DP of 0 matters, and that starts with a byte of 0.
+    let width = depths.bytes.len() / samples;
+    let firsts = if width == 2 { u64::MAX / 3 } else { u64::MAX };
+    for start in (0..depths.bytes.len()).step_by(64) {
+        let inside = lowest(depths.bytes.len() - start) & firsts;
+        let zeros = equal(load(simd, depths.bytes, start), 0) & inside;
+        for offset in sweepcore_haplotypes::bits::ones_in_word(zeros) {
+            let sample = (start + offset) / width;
+            if depths.number(sample * depths.each) == Some(0) {
+                encoder.check_depth(sample, 0);
+            }
+        }
+    }
 }
 
-impl<'a> Values<'a> {
-    /// `None` for missing values and padding, which are negative.
-    #[inline(always)]
-    fn number(&self, index: usize) -> Option<i32> {
-        let value = match self.kind {
-            INT8 => (*self.bytes.get(index)? as i8).into(),
-            INT16 => i16::from_le_bytes(*self.bytes.as_chunks().0.get(index)?).into(),
-            INT32 => i32::from_le_bytes(*self.bytes.as_chunks().0.get(index)?),
-            FLOAT => match f32::from_le_bytes(*self.bytes.as_chunks().0.get(index)?) {
-                value if value.is_nan() => -1,
-                value => value as i32,
-            },
-            _ => -1,
+fn read_phase_sets(names: &Values, encoder: &mut Encoder) {
+    for sample in 0..encoder.settings.samples {
+        let name = || match names.kind {
+            CHARACTER => phase_set_name(names.text(sample)),
+            _ => names.number(sample * names.each).map(|name| name as u64),
         };
-        (value >= 0).then_some(value)
-    }
-
-    #[inline(always)]
-    fn first_numbers(&self, samples: usize) -> impl Iterator<Item = (usize, i32)> {
-        (0..samples).filter_map(|sample| Some((sample, self.number(sample * self.each)?)))
-    }
-
-    fn text(&self, sample: usize) -> &'a [u8] {
-        let padded = self.bytes.get(sample * self.each..(sample + 1) * self.each);
-        let mut parts = padded.unwrap_or_default().split(|&byte| byte == 0);
-        parts.next().unwrap_or_default()
-    }
-}
-
-#[cold]
-fn damaged() -> Error {
-    invalid!("the BCF data is cut short or damaged")
-}
-
-struct Cursor<'a>(&'a [u8]);
-
-impl<'a> Cursor<'a> {
-    #[inline(always)]
-    fn take(&mut self, count: usize) -> Result<&'a [u8]> {
-        self.0.split_off(..count).ok_or_else(damaged)
-    }
-
-    #[inline(always)]
-    fn word(&mut self) -> Result<u32> {
-        Ok(u32::from_le_bytes(self.take(4)?.as_chunks().0[0]))
-    }
-
-    #[inline(always)]
-    fn integer(&mut self) -> Result<i32> {
-        let kind = self.take(1)?[0] & 15;
-        self.sized(kind, 1, 1)?.number(0).ok_or_else(damaged)
-    }
-
-    #[inline(always)]
-    fn values(&mut self, samples: usize) -> Result<Values<'a>> {
-        let descriptor = self.take(1)?[0];
-        let each = match descriptor >> 4 {
-            15 => self.integer()? as usize,
-            each => each.into(),
-        };
-        self.sized(descriptor & 15, each, samples)
-    }
-
-    #[inline(always)]
-    fn sized(&mut self, kind: u8, each: usize, samples: usize) -> Result<Values<'a>> {
-        let width = match kind {
-            0 => 0,
-            INT8 | CHARACTER => 1,
-            INT16 => 2,
-            INT32 | FLOAT => 4,
-            _ => return Err(damaged()),
-        };
-        let bytes = self.take(width * each * samples)?;
-        Ok(Values { kind, each, bytes })
+        if encoder.needs_phase_set(sample)
+            && let Some(name) = name()
+        {
+            encoder.set_phase_set(sample, name);
+        }
     }
 }

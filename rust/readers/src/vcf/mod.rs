@@ -1,17 +1,20 @@
 //! VCF and BCF files.
 
 mod bcf;
+mod columns;
+mod genotypes;
 mod header;
 mod index;
 mod samples;
 mod text;
+mod typed;
 
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
 use sweepcore_haplotypes::Cancel;
 
-use crate::bytes::{Stream, pieces_per_block, whole_lines};
+use crate::bytes::text::whole_lines;
+use crate::bytes::{Blocks, Stream};
 use crate::error::{Error, Result};
 use crate::names::same_contig;
 use crate::records::{Numbering, Settings, Source, Status, Table};
@@ -40,22 +43,18 @@ impl VariantFile {
         })
     }
 
-    /// Also returns the options, with the region's contig named as in the file if that is known.
-    pub fn start(
-        self,
-        mut options: Options,
-        cancel: &Cancel,
-    ) -> Result<(Box<dyn Source>, Options)> {
+    /// Names the region's contig as the file does, if that is known.
+    pub fn start(self, options: &mut Options, cancel: &Cancel) -> Result<Box<dyn Source>> {
         let (mut loose_names, mut offsets) = (true, vec![]);
         if let Some(region) = &mut options.region {
-            let declared = self.header.contigs.names();
-            let alike = |name: &&String| same_contig(name, &region.contig);
-            loose_names = declared.iter().filter(alike).count() < 2;
-            if let Some(name) = match_contig(&region.contig, declared.iter().map(String::as_str)) {
+            let declared = || self.header.contigs.names();
+            let alike = declared().filter(|name| same_contig(name, &region.contig));
+            loose_names = alike.count() < 2;
+            if let Some(name) = match_contig(&region.contig, declared()) {
                 region.contig = name.into();
             }
-            if self.stream.can_seek() {
-                offsets = index::offsets_before(&self.path, &self.header, region)?;
+            if self.stream.is_bgzf_file() {
+                offsets = index::offsets_before(&self.path, &self.header, region, cancel)?;
             }
         }
         let (numbering, count) = match self.kind {
@@ -63,45 +62,46 @@ impl VariantFile {
             Kind::Bcf => (Numbering::Records, 0),
             _ => (Numbering::Lines, self.header.lines),
         };
+        let (whole, decode): (fn(&[u8]) -> usize, Decode) = match self.kind {
+            Kind::Bcf => (bcf::whole_records, bcf::decode),
+            _ => (whole_lines, text::decode),
+        };
         let mut source = Decoding {
             settings: Settings {
                 loose_names,
-                ..Settings::new(self.header.samples.len(), &options)
+                ..Settings::new(self.header.samples.len(), options)
             },
-            file: self,
+            header: self.header,
+            blocks: Blocks::new(self.stream, whole, options.piece_bytes),
+            decode,
             numbering,
             count,
-            piece_bytes: options.piece_bytes,
-            block: vec![],
-            next_block: vec![],
-            started: false,
         };
         for offset in offsets {
-            source.seek(offset)?;
+            source.seek(offset, cancel)?;
             let is_early_enough = source.has_neighbours_before(options.bases().start, cancel)?;
-            source.seek(offset)?;
+            source.seek(offset, cancel)?;
             if is_early_enough {
                 break;
             }
         }
-        Ok((Box::new(source), options))
+        Ok(Box::new(source))
     }
 }
 
 /// The records of a piece of a block, numbered from 1, and how many numbers it used. After an
 /// error that count is the place of the fault.
 type Decoded = (Result<Table>, u64);
+type Decode = fn(&[u8], &Header, &Settings) -> Decoded;
 
 struct Decoding {
-    file: VariantFile,
+    header: Header,
     settings: Settings,
+    blocks: Blocks,
+    decode: Decode,
     numbering: Numbering,
     /// The lines or records so far.
     count: u64,
-    piece_bytes: usize,
-    block: Vec<u8>,
-    next_block: Vec<u8>,
-    started: bool,
 }
 
 impl Source for Decoding {
@@ -109,48 +109,26 @@ impl Source for Decoding {
         self.numbering
     }
 
-    /// Inflates the next block while it decodes this one.
+    fn x_is_23(&self) -> bool {
+        self.header.x_is_23
+    }
+
     fn next(
         &mut self,
         meanwhile: &mut (dyn FnMut() + Send),
         cancel: &Cancel,
     ) -> Result<Option<Vec<Table>>> {
-        let VariantFile {
-            kind,
-            header,
-            stream,
-            ..
-        } = &mut self.file;
-        let is_bcf = *kind == Kind::Bcf;
-        let size = self.piece_bytes * pieces_per_block();
-        let whole = if is_bcf {
-            bcf::whole_records
-        } else {
-            whole_lines
-        };
-        let format = if is_bcf { bcf::decode } else { text::decode };
-        let decode = |piece: &[u8]| format(piece, header, &self.settings);
-        let pieces = split(&self.block, self.piece_bytes, whole);
-        let ((), (decoded, filled)): (_, (Vec<Decoded>, _)) = rayon::join(meanwhile, || {
-            rayon::join(
-                || pieces.into_par_iter().map(decode).collect(),
-                || stream.next_block(&mut self.next_block, size, whole, cancel),
-            )
-        });
-        let tables = decoded.into_iter().map(|piece| self.renumber(piece));
-        let tables: Vec<_> = tables.collect::<Result<_>>()?;
-        filled.map_err(|error| self.after_last_record(error))?;
-        std::mem::swap(&mut self.block, &mut self.next_block);
-        let ended = std::mem::replace(&mut self.started, true) && tables.is_empty();
-        Ok((!ended).then_some(tables))
+        let decode = |piece: &[u8]| (self.decode)(piece, &self.header, &self.settings);
+        let pieces = self.blocks.next(decode, meanwhile, cancel);
+        let pieces = pieces.map_err(|error| self.after_last_record(error))?;
+        let renumber = |pieces: Vec<_>| pieces.into_iter().map(|it| self.renumber(it)).collect();
+        pieces.map(renumber).transpose()
     }
 }
 
 impl Decoding {
-    fn seek(&mut self, offset: u64) -> Result<()> {
-        self.block.clear();
-        self.started = false;
-        let sought = self.file.stream.seek(offset);
+    fn seek(&mut self, offset: u64, cancel: &Cancel) -> Result<()> {
+        let sought = self.blocks.seek(offset, cancel);
         sought.map_err(|error| error.at("the index does not fit the file"))
     }
 
@@ -171,13 +149,12 @@ impl Decoding {
         }
         Ok(false)
     }
+
     fn renumber(&mut self, (table, count): Decoded) -> Result<Table> {
         let earlier = self.count;
         self.count += count;
         let mut table = table.map_err(|error| error.at(&self.numbering.place(self.count)))?;
-        for record in &mut table.records {
-            record.number += earlier;
-        }
+        table.renumber(earlier);
         Ok(table)
     }
 
@@ -187,20 +164,4 @@ impl Decoding {
             numbering => error.at(&format!("after {}", numbering.place(self.count))),
         }
     }
-}
-
-/// Cuts a block into pieces of whole records.
-fn split(mut block: &[u8], size: usize, whole: fn(&[u8]) -> usize) -> Vec<&[u8]> {
-    let (mut pieces, mut reach) = (vec![], size);
-    while block.len() > reach + size / 2 {
-        match whole(&block[..reach]) {
-            0 => reach *= 2,
-            end => {
-                pieces.extend(block.split_off(..end));
-                reach = size;
-            }
-        }
-    }
-    pieces.extend((!block.is_empty()).then_some(block));
-    pieces
 }
