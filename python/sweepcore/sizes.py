@@ -1,7 +1,7 @@
 """Lengths in bases, as people type them."""
 
 import re
-from decimal import Decimal
+from fractions import Fraction
 
 from sweepcore.errors import InputError
 
@@ -19,9 +19,9 @@ def parse_size(size: float | str) -> int:
     (1500, 1000000, 70000, 200)
     """
     match = _SIZE.fullmatch(str(size).strip().lower())
-    if match is None or match[2] not in _UNITS:
+    if match is None or len(match[1]) > 40 or match[2] not in _UNITS:
         raise InputError(f"{size!r} is not a size; write it like 500, 10kb or 1.5mb")
-    bases = Decimal(re.sub("[,_]", "", match[1])) * _UNITS[match[2]]
+    bases = Fraction(re.sub("[,_]", "", match[1])) * _UNITS[match[2]]
     if not 1 <= bases <= MAX_BASES or bases != int(bases):
         raise InputError(f"{size!r} is not a whole number of bases from 1 to {MAX_BASES:,}")
     return int(bases)

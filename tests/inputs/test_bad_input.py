@@ -9,9 +9,17 @@ import sys
 import pytest
 
 from sweepcore import InputError
-from sweepcore.inputs import read
+from sweepcore.inputs import read, selection
 from tests.inputs.test_against_slow_reader import random_records
-from tests.inputs.writing import bcftools, bgzf_blocks, everything, record, vcf_text, write_vcf
+from tests.inputs.writing import (
+    as_bcf,
+    bcftools,
+    bgzf_blocks,
+    everything,
+    record,
+    vcf_text,
+    write_vcf,
+)
 
 GOOD = [record(1, "0|1 1|1"), record(2, "0|1 0|0")]
 TEXT = vcf_text(GOOD).encode()
@@ -36,7 +44,7 @@ TEXT = vcf_text(GOOD).encode()
 def test_errors_name_the_file_line_and_cause(tmp_path, line, cause):
     with pytest.raises(InputError) as error:
         read(write_vcf(tmp_path, [*GOOD, line], declared=False))
-    assert "in.vcf: line 14: " in str(error.value)
+    assert "in.vcf: line 15: " in str(error.value)
     assert cause in str(error.value)
 
 
@@ -46,6 +54,7 @@ def test_errors_name_the_file_line_and_cause(tmp_path, line, cause):
         (b"", "empty"),
         (b"chrom,pos\n1,2\n", "not VCF, BCF, ms or a tree sequence"),
         (TEXT[:100], "ends before the #CHROM line"),
+        (b"//\rsegsites: 0\r", "CR alone"),
         (TEXT.decode().encode("utf-16"), "UTF-16"),
         (gzip.compress(TEXT)[:-5], "cut short"),
         (b"".join(bgzf_blocks(TEXT)[:-1]), "cut short"),
@@ -65,6 +74,8 @@ def test_unreadable_files(tmp_path, content, cause):
         ({"regoin": "1"}, "did you mean 'region'"),
         ({"region": "11"}, "no contig '11'; did you mean '1'"),
         ({"region": "1:9-5"}, "before its end"),
+        ({"region": "\udcff"}, "is not a region"),
+        ({"mask": "a\0"}, "null byte"),
         ({"samples": "S1"}, "did you mean 's1'"),
         ({"samples": []}, "names no sample"),
         ({"calls": "fased"}, "did you mean 'phased'"),
@@ -85,8 +96,7 @@ def test_damage_gives_a_result_or_our_error(tmp_path, kind):
     path, options = write_vcf(tmp_path, random_records(3)[0][:20]), {}
     content = path.read_bytes()
     if kind == "bcf":
-        bcftools("view", "-Ob", "-o", tmp_path / "binary", path)
-        content = gzip.decompress((tmp_path / "binary").read_bytes())
+        content = as_bcf(path)
     elif kind == "bgzf":
         content = b"".join(bgzf_blocks(content, 500))
     elif kind == "ms":
@@ -102,6 +112,38 @@ def test_damage_gives_a_result_or_our_error(tmp_path, kind):
             everything(path, **options)
             read_well += 1
     assert read_well < 400
+
+
+@pytest.mark.parametrize("piece_bytes", [1, 100])
+def test_a_fault_between_pieces_names_its_line(tmp_path, monkeypatch, piece_bytes):
+    monkeypatch.setattr(selection, "PIECE_BYTES", piece_bytes)
+    for wrong, cause in [(GOOD[:1], "after position 2"), (["2" + GOOD[0][1:], GOOD[1]], "again")]:
+        with pytest.raises(InputError, match=f"line {14 + len(wrong)}: .*{cause}"):
+            everything(write_vcf(tmp_path, GOOD + wrong, declared=False))
+
+
+@pytest.mark.parametrize("kind", ["tbi", "csi"])
+def test_a_damaged_index_gives_a_result_or_our_error(tmp_path, kind):
+    (path := tmp_path / "in.gz").write_bytes(b"".join(bgzf_blocks(TEXT)))
+    bcftools("index", f"--{kind}", path)
+    index = tmp_path / f"in.gz.{kind}"
+    content, causes = gzip.decompress(index.read_bytes()), []
+    for at in range(len(content)):
+        index.write_bytes(content[:at] + b"\x7f" + content[at + 1 :])
+        try:
+            read(path, region="1:2-2")
+        except InputError as error:
+            causes.append(str(error).removeprefix(str(path)))
+    assert causes
+    assert all("the index" in cause for cause in causes)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems want UTF-8 names")
+@pytest.mark.parametrize("name", ["caf\udce9.vcf", "~nobody-at-all.vcf"])
+def test_odd_file_names(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    write_vcf(tmp_path, GOOD, name=name)
+    assert read(name).shape == (2, 4)
 
 
 def read_from_pipe():

@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pytest
 
@@ -25,6 +27,7 @@ def spaced(count, start=0):
         ([("0|1 2|0", "A>G,*")], {5: "01.0"}),
         ([("0|1 0|0", "A>G"), ("0|0 1|0", "A>*")], {5: "01.0"}),
         ([("0|1 0|0", "a>g,<NON_REF>")], {5: "0100"}),
+        ([("0|1 2|0", "a>g,n")], {5: "01.0"}),
         ([("0|1 0|0", "0>1")], {5: "0100"}),
         ([("0|1 1|0", "A><DEL>")], {}),
         ([("0|1 1|0", "AC>GT")], {}),
@@ -94,7 +97,7 @@ def test_one_unphased_sample_makes_a_file_unphased(tmp_path):
     assert not read(write_vcf(tmp_path, [line.replace("|", "/", 1) for line in records])).phased
 
 
-@pytest.mark.parametrize("key", ["PS", "PID"])
+@pytest.mark.parametrize("key", ["PS", "PID", "PSL"])
 @pytest.mark.parametrize(("block", "phased"), [(5, False), (1000, True)])
 def test_phase_sets(tmp_path, key, block, phased):
     calls = [f"0|1:{at // block} 1|0:{at // block}" for at in range(100)]
@@ -151,3 +154,21 @@ def test_males_coded_as_diploid(tmp_path):
     path = write_vcf(tmp_path, records)
     assert drained(path).summary.seemingly_haploid == {"X": ["s0", "s1"]}
     assert [each.shape[1] for each in everything(path, haploid="s0,s1").values()] == [20, 18]
+
+
+@pytest.mark.parametrize(("length", "reported"), [(155_270_560, ["23"]), (52_498_615, [])])
+def test_contig_23_is_x_only_at_the_length_of_the_human_one(tmp_path, length, reported):
+    matrix = random_matrix(400)
+    matrix[:, 1] = matrix[:, 0]
+    path = write_vcf(tmp_path, diploid_records(matrix, spaced(400), contig="23"))
+    path.write_text(path.read_text().replace("<ID=23>", f"<ID=23,length={length}>"))
+    assert list(drained(path).summary.seemingly_haploid) == reported
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_fasta_of_many_contigs_in_reverse(tmp_path, pack):
+    records = [record(20_000, "0|1 0|0", contig=str(contig)) for contig in range(12)]
+    texts = [f">{at}\n{'AG'[at % 2] * 20_000}\n" for at in reversed(range(12))]
+    (tmp_path / "fasta").write_bytes(pack("".join(["\ufeff", *texts]).encode()))
+    found = everything(write_vcf(tmp_path, records), ancestral=tmp_path / "fasta")
+    assert [sites(each)[20_000] for each in found.values()] == ["0100", "1011"] * 6

@@ -16,7 +16,7 @@ def write(folder, text, name="out.ms"):
 @pytest.mark.parametrize("haplotypes", [1, 7, 64, 65, 205])
 def test_random_replicates(tmp_path, monkeypatch, haplotypes):
     draw, text, expected = np.random.default_rng(1), f"ms {haplotypes} 5 -t 1\n1 2 3\n", []
-    for count in (0, 1, 600, 0, 40):
+    for count in (0, 1, 4200, 0, 64):
         matrix, positions = draw.integers(2, size=(count, haplotypes)), np.sort(draw.random(count))
         text += f"\n//\n(1:0.1,2:0.1);\nsegsites: {count}\n"
         if count:
@@ -70,6 +70,7 @@ def test_missing_calls(tmp_path):
         ("ms 4 1 -t 1" + REPLICATE[:-4], "line 7: the replicate has 3 haplotypes, not 4"),
         (REPLICATE + "//\n", "line 9: this replicate has no segsites line"),
         (REPLICATE + REPLICATE.replace("//", "/ /"), "no // before it"),
+        (REPLICATE + "//\nsegsites: 0" + REPLICATE.replace("//", ""), "no // before it"),
         (REPLICATE.replace("110", "120"), "line 6: alleles must be 0, 1"),
         (REPLICATE.replace("1.0", "100"), "line 4: positions must be fractions"),
         (REPLICATE.replace("1.0", "0.1"), "line 4: positions must be sorted"),

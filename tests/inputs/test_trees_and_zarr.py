@@ -74,3 +74,24 @@ def test_zarr_equals_vcf(tmp_path):
     assert everything(group) == everything(path)
     with pytest.raises(InputError, match="not VCF Zarr"):
         read(tmp_path)
+    for name, damaged in [
+        ("variant_contig", arrays["variant_contig"] + 1),
+        ("variant_position", arrays["variant_position"][:-1]),
+        ("call_genotype", arrays["call_genotype"][:, :, 0]),
+    ]:
+        group.create_array(name, data=damaged, overwrite=True)
+        with pytest.raises(InputError, match=name):
+            everything(group)
+        group.create_array(name, data=arrays[name], overwrite=True)
+
+
+def test_a_damaged_tree_sequence_gives_a_result_or_our_error(tmp_path):
+    simulated().dump(path := tmp_path / "a.trees")
+    content, draw, refused = path.read_bytes(), np.random.default_rng(1), 0
+    for at in draw.integers(4, len(content), 150):
+        path.write_bytes(content[:at] + b"\xc8" + content[at + 1 :])
+        try:
+            read(path)
+        except InputError:
+            refused += 1
+    assert refused

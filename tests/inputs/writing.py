@@ -1,5 +1,6 @@
 """Small inputs for the readers' tests."""
 
+import gzip
 import shutil
 import struct
 import subprocess
@@ -19,6 +20,7 @@ HEADER = """##fileformat=VCFv4.2
 ##FORMAT=<ID=GQ,Number=1,Type=Integer,Description="">
 ##FORMAT=<ID=PS,Number=1,Type=Integer,Description="">
 ##FORMAT=<ID=PID,Number=1,Type=String,Description="">
+##FORMAT=<ID=PSL,Number=.,Type=String,Description="">
 ##FORMAT=<ID=XX,Number=1,Type=String,Description="">
 """
 
@@ -48,16 +50,24 @@ def diploid_records(matrix, positions, *, separator="|", **options):
     return [record(at + 1, row, **options) for at, row in zip(positions, calls, strict=True)]
 
 
-def bgzf_blocks(data, size=60_000):
+def bgzf_block(content, extra=b""):
+    packed = zlib.compress(content, wbits=-15)
+    size = struct.pack("<H", len(packed) + len(extra) + 25)
+    header = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff" + struct.pack("<H", 6 + len(extra))
+    trailer = struct.pack("<II", zlib.crc32(content), len(content))
+    return b"".join([header, extra, b"BC\x02\0", size, packed, trailer])
+
+
+def bgzf_blocks(data, size=60_000, extra=b""):
     """The blocks of a BGZF file, of which the last is the end marker."""
-    blocks = []
-    for content in [*(data[at : at + size] for at in range(0, len(data), size)), b""]:
-        packed = zlib.compress(content, wbits=-15)
-        header = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0" + struct.pack(
-            "<H", len(packed) + 25
-        )
-        blocks.append(header + packed + struct.pack("<II", zlib.crc32(content), len(content)))
-    return blocks
+    starts = range(0, len(data), size)
+    return [*(bgzf_block(data[at : at + size], extra) for at in starts), bgzf_block(b"")]
+
+
+def as_bcf(vcf):
+    """The bytes of an uncompressed BCF."""
+    bcftools("view", "--no-version", "-Ob", "-o", binary := vcf.with_suffix(".bcf"), vcf)
+    return gzip.decompress(binary.read_bytes())
 
 
 def bcftools(*arguments):

@@ -6,9 +6,10 @@ import pytest
 
 import sweepcore
 from sweepcore import InputError
+from sweepcore.inputs.gff import read_genes
 from sweepcore.learning.finder import Pyramid
 from sweepcore.observation import Locus
-from sweepcore.scanning.annotation import genes_near, on_contigs, read_genes
+from sweepcore.scanning.annotation import genes_near, on_contigs
 from sweepcore.scanning.calls import Null, Rule, distinct_sweeps
 from sweepcore.scanning.search import Search
 from tests.learning.scenarios import SMALL

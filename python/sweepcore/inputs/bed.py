@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sweepcore.errors import InputError
 from sweepcore.files import PathLike
-from sweepcore.inputs.text import read_lines
+from sweepcore.inputs.text import read_tables, words
 from sweepcore.sizes import MAX_BASES
 
 if TYPE_CHECKING:
@@ -22,22 +22,26 @@ def read_bed(path: PathLike) -> "pl.DataFrame":
     """The columns `chrom`, `start` and `end`, in the file's order and not merged."""
     import polars as pl
 
+    return pl.concat(_intervals(table, path) for table in read_tables(path))
+
+
+def _intervals(table: "pl.DataFrame", path: PathLike) -> "pl.DataFrame":
+    import polars as pl
+
     text = pl.col("text")
     # Commas part the columns only where blanks do not, so `1,000` is never read as two.
     by_commas = text.str.contains(r"^[^\s,;]+[,;]") & ~text.str.contains(r"^\S+\s+\d+\s+\d+")
-    spaced = pl.when(by_commas).then(text.str.replace_all("[,;]", " "))
-    words = spaced.otherwise(text).str.extract_groups(r"^(\S+)\s+(\S+)\s+(\S+)").struct
+    spaced = pl.when(by_commas).then(text.str.replace_all("[,;]", " ")).otherwise(text)
+    chrom, start, end = (pl.col("words").list.get(at, null_on_oob=True) for at in range(3))
     rows = (
-        pl.LazyFrame({"text": read_lines(path)}, schema={"text": pl.String})
-        .with_row_index("line", offset=1)
-        .with_columns(text.str.replace_all('"', "", literal=True).str.strip_chars())
+        table.with_columns(text.str.replace_all('"', "", literal=True).str.strip_chars())
         .filter(~text.str.contains(_NO_INTERVAL))
+        .with_columns(words=words(spaced))
         .with_columns(
-            chrom=words[0],
-            start=words[1].cast(pl.Float64, strict=False),
-            end=words[2].cast(pl.Float64, strict=False),
+            chrom=chrom,
+            start=start.cast(pl.Float64, strict=False),
+            end=end.cast(pl.Float64, strict=False),
         )
-        .collect()
     )
     edges = pl.col("start", "end")
     checks = {

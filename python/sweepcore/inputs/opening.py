@@ -47,21 +47,28 @@ class Opened:
 def listed(inputs: Inputs) -> list[Any]:
     """Each input as a `Path`, a tree sequence or a Zarr group."""
     if isinstance(inputs, str | os.PathLike):
-        return [Path(inputs).expanduser()]
+        return [_path(inputs)]
     if hasattr(inputs, "variants") or hasattr(inputs, "arrays"):
         return [inputs]
     items = list(inputs) if isinstance(inputs, Iterable) else []
     if not items or not all(isinstance(item, str | os.PathLike) for item in items):
         raise InputError("give one or more paths, a tree sequence or a VCF Zarr group")
-    paths = [Path(item).expanduser() for item in items]
-    if len({path.resolve() for path in paths}) < len(paths):
+    paths = [_path(item) for item in items]
+    if len({os.path.realpath(path) for path in paths}) < len(paths):
         raise InputError("the same input is given twice")
     return paths
 
 
+def _path(path: PathLike) -> Path:
+    if "\0" in os.fspath(path):
+        raise InputError(f"{path!r} is not a path")
+    # Unlike Path.expanduser, this leaves alone a name like `~draft.vcf`.
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def is_file(item: Any) -> bool:
     """Whether an input is a file, which unlike a pipe can be opened twice."""
-    return isinstance(item, Path) and item != STANDARD_INPUT and item.is_file()
+    return isinstance(item, Path) and item != STANDARD_INPUT and os.path.isfile(item)  # noqa: PTH113
 
 
 def open_input(item: Any, *, region: Region | str | int | None, threads: int) -> Opened:
@@ -71,13 +78,12 @@ def open_input(item: Any, *, region: Region | str | int | None, threads: int) ->
             return _open_trees(item, "the tree sequence", threads)
         return _open_zarr(item, "the Zarr group", region, threads)
     name = "standard input" if item == STANDARD_INPUT else str(item)
+    name = name.encode(errors="replace").decode()  # a file's name need not be UTF-8
     try:
         if item != STANDARD_INPUT and item.is_dir():
             return _open_zarr(vcf_zarr.load(item), name, region, threads)
-        if is_file(item):
-            with item.open("rb") as file:
-                if file.read(len(trees.MAGIC)) == trees.MAGIC:
-                    return _open_trees(trees.load(item), name, threads)
+        if is_file(item) and trees.is_tree_sequence(item):
+            return _open_trees(trees.load(item), name, threads)
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}") from error
     core = readers.Input.open(item, name, threads)

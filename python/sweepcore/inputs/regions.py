@@ -37,7 +37,9 @@ def parse_region(region: Region | str | int, contigs: Sequence[str] = ()) -> Reg
     """
     if isinstance(region, tuple):
         parsed = Region(str(region[0]), *region[1:])
-    elif match_contig(text := str(region).strip(), list(contigs)):
+    elif not (text := str(region).strip()).isprintable():
+        raise InputError(f"{text!r} is not a region; write it like 2:1,001-2,000")
+    elif match_contig(text, list(contigs)):
         parsed = Region(text)
     else:
         contig, bases = _split(text)
@@ -62,7 +64,7 @@ def parse_position(text: str) -> tuple[str, int]:
     """
     contig, position = _split(text.strip())
     try:
-        return contig, parse_size(position if contig else "") - 1
+        return contig, parse_size(position if contig and contig.isprintable() else "") - 1
     except InputError:
         raise InputError(f"{text!r} is not a position; write it like 2:136,608,646") from None
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from sweepcore.errors import InputError, suggestion
 from sweepcore.files import PathLike
-from sweepcore.inputs.text import read_lines
+from sweepcore.inputs.text import Limits, read_blocks
 
 SampleChoice = PathLike | Iterable[str] | Mapping[str, str] | Mapping[str, Iterable[str]]
 
 _SAMPLE_HEADING = re.compile(r"(samples?|ind(iv|ividual)?s?|)[ _.]?(i?id|name)?s?", re.IGNORECASE)
 _POPULATION_HEADING = re.compile(r"(pop(ulation)?|group)[ _.]?(id|name|code)?", re.IGNORECASE)
-
+_LIMITS = Limits(mebibytes=128, lines=2_000_000)
 
 _Row = tuple[str, list[str]]
 
@@ -31,6 +31,7 @@ def choose_samples(choice: SampleChoice, known: list[str]) -> dict[str | None, l
     populations: dict[str | None, set[str]] = {}
     for sample, population, place in _entries(choice, order):
         if sample not in order:
+            sample = sample[:200]
             hint = suggestion(sample, known) if known else "it has no samples"
             raise InputError(f"{place}the input has no sample {sample!r}; {hint}")
         populations.setdefault(population, set()).add(sample)
@@ -61,8 +62,8 @@ def _entries(choice: SampleChoice, known: Collection[str]) -> list[_Entry]:
 
 
 def _read_file(path: PathLike, known: Collection[str]) -> list[_Entry]:
-    lines = enumerate(read_lines(path), start=1)
-    rows = [(f"{path}: line {at}: ", _cells(line, known)) for at, line in lines]
+    lines = enumerate("\n".join(read_blocks(path, _LIMITS)).split("\n"), start=1)
+    rows = [(f"{path}: line {at}: ", _cells(line, known)) for at, line in lines if line.strip()]
     rows, columns = _below_heading([(place, cells) for place, cells in rows if any(cells)], known)
     rows = [(place, cells) for place, cells in rows if cells[0] in known or cells[0][:1] != "#"]
     if len(rows) == 1 and all(cell in known for cell in rows[0][1]):
@@ -94,7 +95,7 @@ def _below_heading(rows: list[_Row], known: Collection[str]) -> tuple[list[_Row]
 
 
 def _cells(line: str, known: Collection[str]) -> list[str]:
-    if line.strip() in known or not line.strip():
+    if line.strip() in known:
         return [line.strip()]
     delimiter = next((each for each in "\t,;" if each in line), " ")
     try:

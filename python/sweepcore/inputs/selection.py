@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from sweepcore._core import readers
+from sweepcore._core.readers import PIECE_BYTES
 from sweepcore.errors import InputError, suggestion
 from sweepcore.inputs.bed import read_intervals
 from sweepcore.inputs.opening import Opened
@@ -13,7 +14,6 @@ from sweepcore.inputs.options import ReadOptions
 from sweepcore.inputs.regions import parse_region
 from sweepcore.inputs.sample_lists import choose_samples
 
-PIECE_BYTES = 2**18
 _SIMULATED = ("ms", "trees")
 
 

@@ -66,6 +66,7 @@ class Source:
         all_files = all(map(is_file, self._waiting))
         self._size = sum(path.stat().st_size for path in self.paths) if all_files else None
         self._contigs: dict[str, None] = {}
+        self._index: readers.Contigs | None = None
         self._input_of: dict[str, str] = {}
         self._replicates, self._started = 0, False
         first = self._open(self._waiting.pop(0))
@@ -87,12 +88,13 @@ class Source:
 
     def contig_name(self, name: str) -> str:
         """The input's name for a contig, which may differ from `name` in its `chr` prefix."""
-        known = list(self._contigs)
-        if found := readers.match_contig(name, known):
+        self._index = self._index or readers.Contigs(list(self._contigs))
+        if found := self._index.find(name):
             return found
         if self._knows_all_contigs:
-            raise InputError(f"the input has no contig {name!r}; {suggestion(name, known)}")
-        prefix = "chr" if known and known[0].startswith("chr") else ""
+            hint = suggestion(name, self._contigs)
+            raise InputError(f"the input has no contig {name!r}; {hint}")
+        prefix = "chr" if next(iter(self._contigs), "").startswith("chr") else ""
         return prefix + name.removeprefix("chr")
 
     def batches(self) -> Iterator[list[Chunk]]:
@@ -125,9 +127,13 @@ class Source:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _add_contigs(self, names: list[str]) -> None:
+        self._contigs |= dict.fromkeys(names)
+        self._index = None
+
     def _open(self, item: object) -> Opened:
         opened = open_input(item, region=self._options.get("region"), threads=self._threads)
-        self._contigs |= dict.fromkeys(opened.contigs)
+        self._add_contigs(opened.contigs)
         return opened
 
     def _start(self, opened: Opened, calls: str) -> readers.Reader:
@@ -159,7 +165,7 @@ class Source:
         self.summary.describe(self.calls, self.samples, self.length)
         first = description["first_contigs"]
         self._knows_all_contigs = bool(first) and all(name in self._contigs for name in first)
-        self._contigs |= dict.fromkeys(first)
+        self._add_contigs(first)
         if self.region and first:
             self.region = self.region._replace(contig=first[0])
         if self._knows_all_contigs:
@@ -182,7 +188,7 @@ class Source:
     def _finish_input(self, reader: readers.Reader) -> None:
         counts, self._reader = reader.summary(), None
         contigs = counts["contigs"] + counts["other_contigs"]
-        self._contigs |= dict.fromkeys(contigs)
+        self._add_contigs(contigs)
         self._replicates += len(contigs)
         self.summary.add(self._name, counts, self._samples)
 

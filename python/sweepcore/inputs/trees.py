@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sweepcore.errors import InputError, import_extra
 from sweepcore.inputs.blocks import PADDING, Block
 
-MAGIC = b"\x89KAS"
+_MAGIC = b"\x89KAS"
 CONTIG = "1"
 _CALLS_PER_BLOCK = 2**20
 _BASES = frozenset("ACGT")
@@ -18,12 +18,20 @@ _BASES = frozenset("ACGT")
 _LABELS = "0123456789"
 
 
+def is_tree_sequence(path: Path) -> bool:
+    """Whether a file starts as a tree sequence does."""
+    with path.open("rb", buffering=0) as file:
+        start = file.read(len(_MAGIC))
+        file.seek(0)  # on macOS, all who open /dev/stdin share one offset
+    return start == _MAGIC
+
+
 def load(path: Path) -> Any:
     """The tree sequence in a file."""
     tskit = import_extra("tskit", "trees")
     try:
         return tskit.load(path)
-    except (tskit.TskitException, tskit.FileFormatError, EOFError) as error:
+    except (tskit.TskitException, tskit.FileFormatError, EOFError, ValueError) as error:
         raise InputError(f"{path}: the tree sequence is cut short or damaged: {error}") from error
 
 
@@ -64,8 +72,7 @@ def blocks(trees: Any, nodes: NDArray[np.int32]) -> Iterator[Block]:
         alleles = ["0"] * starts.size
         for row, variant in zip(range(starts.size), variants, strict=False):
             calls[row] = np.minimum(variant.genotypes, len(_LABELS) - 1)
-            states = [state for state in variant.alleles if state is not None]
-            alleles[row] = ",".join(states if _BASES.issuperset(states) else _LABELS[: len(states)])
+            alleles[row] = _alleles(variant)
         genotypes = np.full((starts.size, nodes.size), PADDING, np.int8)
         genotypes[:, present] = calls
         yield Block(
@@ -78,3 +85,11 @@ def blocks(trees: Any, nodes: NDArray[np.int32]) -> Iterator[Block]:
             genotypes=genotypes.ravel(),
             phased=np.ones(starts.size * len(nodes), bool),
         )
+
+
+def _alleles(variant: Any) -> str:
+    try:
+        states = [state for state in variant.alleles if state is not None]
+    except UnicodeDecodeError:
+        raise InputError(f"the tree sequence is damaged at site {variant.index}") from None
+    return ",".join(states if _BASES.issuperset(states) else _LABELS[: len(states)])

@@ -21,6 +21,20 @@ _NEEDED = (
     "variant_allele",
     "call_genotype",
 )
+_TEXT = "OSTU"
+# Axes, by variant, sample, contig, allele, ploidy and filter; and the kinds of NumPy type.
+_LAYOUT = {
+    "sample_id": ("s", _TEXT),
+    "contig_id": ("c", _TEXT),
+    "filter_id": ("f", _TEXT),
+    "variant_contig": ("v", "iu"),
+    "variant_position": ("v", "iu"),
+    "variant_length": ("v", "iu"),
+    "variant_allele": ("va", _TEXT),
+    "variant_filter": ("vf", "biu"),
+    "call_genotype": ("vsp", "i"),
+    "call_genotype_phased": ("vs", "biu"),
+}
 _CALL_FIELDS = {"depths": "call_DP", "qualities": "call_GQ", "phase_sets": "call_PS"}
 _FLANK = 500
 _NO_ALLELE = {"", ".", "<*>", "<NON_REF>"}
@@ -43,18 +57,32 @@ class VcfZarr:
         self._arrays, self._name = dict(group.arrays()), name
         if lacking := [array for array in _NEEDED if array not in self._arrays]:
             raise InputError(f"{name}: this is not VCF Zarr: it has no {lacking[0]}")
+        self._check_shapes()
         self.samples: list[str] = self._text("sample_id")
         self.contigs: list[str] = self._text("contig_id")
 
     def blocks(self, region: Region | None) -> Iterator[Block]:
         """The records, of which chunks far from the region are skipped."""
         contigs, starts = self._read("variant_contig"), self._read("variant_position") - 1.0
+        if contigs.size and not 0 <= contigs.min() <= contigs.max() < len(self.contigs):
+            raise InputError(f"{self._name}: variant_contig names a contig that contig_id lacks")
         first, last = self._near(region, contigs, starts) if region else (0, starts.size)
         size = self._arrays["call_genotype"].chunks[0]
         edges = np.union1d(np.flatnonzero(np.diff(contigs)) + 1, np.arange(0, last, size))
         inner = edges[(edges > first) & (edges < last)].tolist()
         for start, end in pairwise([first, *inner, last] if first < last else []):
             yield self._block(self.contigs[contigs[start]], starts[start:end], slice(start, end))
+
+    def _check_shapes(self) -> None:
+        sizes: dict[str, int] = {}
+        for name in filter(self._arrays.__contains__, _LAYOUT):
+            (axes, kinds), array = _LAYOUT[name], self._arrays[name]
+            pairs = zip(axes, array.shape, strict=False)
+            fits = all(sizes.setdefault(axis, size) == size for axis, size in pairs)
+            if not fits or array.ndim != len(axes) or array.dtype.kind not in kinds:
+                raise InputError(f"{self._name}: {name} has the wrong shape or type for VCF Zarr")
+        if not sizes["a"] or not sizes["p"]:
+            raise InputError(f"{self._name}: the records have no alleles")
 
     def _near(self, region: Region, contigs: NDArray[Any], starts: NDArray[Any]) -> tuple[int, int]:
         """The rows of the region, with enough on each side to judge its gaps."""
@@ -75,7 +103,7 @@ class VcfZarr:
         invariant = np.array([_NO_ALLELE.issuperset(each[1:]) for each in alleles])
         phased = np.zeros(genotypes.shape[:2], bool)
         if "call_genotype_phased" in self._arrays:
-            phased = self._read("call_genotype_phased", rows)
+            phased = self._read("call_genotype_phased", rows).astype(bool)
         numbers = {
             field: self._read(array, rows).astype(np.int32).ravel()
             for field, array in _CALL_FIELDS.items()
@@ -92,14 +120,19 @@ class VcfZarr:
             ploidy=genotypes.shape[2],
             genotypes=np.minimum(genotypes, 127).astype(np.int8).ravel(),
             phased=phased.ravel(),
-            ancestral=self._text("variant_AA", rows) if "variant_AA" in self._arrays else [],
+            ancestral=self._ancestral(rows),
             **numbers,
         )
+
+    def _ancestral(self, rows: slice) -> list[str]:
+        values = self._text("variant_AA", rows) if "variant_AA" in self._arrays else []
+        # A header that declares any number of values gives each record a list.
+        return [each if isinstance(each, str) else next(iter(each), "") for each in values]
 
     def _passed(self, rows: slice, count: int) -> NDArray[np.bool_]:
         if not {"variant_filter", "filter_id"} <= self._arrays.keys():
             return np.ones(count, bool)
-        failures = np.array(self._text("filter_id")) != "PASS"
+        failures = [at for at, name in enumerate(self._text("filter_id")) if name != "PASS"]
         return np.asarray(~self._read("variant_filter", rows)[:, failures].any(axis=1))
 
     def _read(self, array: str, rows: slice = slice(None)) -> NDArray[Any]:

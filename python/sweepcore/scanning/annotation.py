@@ -1,20 +1,17 @@
 """What a scan is told about places in the genome: a recombination map, and genes."""
 
 from collections.abc import Iterable, Sequence
-from urllib.parse import unquote
 
 import polars as pl
 
+from sweepcore._core.readers import Contigs
 from sweepcore.errors import InputError
 from sweepcore.files import PathLike
-from sweepcore.inputs import match_contig
-from sweepcore.inputs.text import read_lines
 from sweepcore.progress import log
 from sweepcore.scenarios.map_files import Markers, plain_name
 from sweepcore.scenarios.maps import RecombinationMap
 
 MAX_GENES_LISTED = 20
-_NAME_KEYS = ("Name", "gene_name", "gene", "gene_id", "ID")
 
 
 def maps_by_contig(genetic_map: RecombinationMap, contigs: Sequence[str]) -> dict[str, Markers]:
@@ -33,48 +30,13 @@ def maps_by_contig(genetic_map: RecombinationMap, contigs: Sequence[str]) -> dic
     return found
 
 
-def read_genes(path: PathLike) -> pl.DataFrame:
-    """`chrom`, 0-based `start`, `end` and `name` of each gene in a GFF3 or GTF file."""
-    text = pl.col("text")
-    fields = text.str.strip_chars().str.splitn("\t", 9).struct
-    names = (fields[8].str.extract(rf'(?:^"?|;)\s*{key}(?:=|\s+"*)([^";]+)') for key in _NAME_KEYS)
-    rows = (
-        pl.LazyFrame({"text": read_lines(path)}, schema={"text": pl.String})
-        .with_row_index("line", offset=1)
-        # Sequences may follow the features.
-        .filter(
-            text.str.contains(r"^(##FASTA|>)").cum_sum() == 0, ~text.str.contains(r'^\s*("?#|$)')
-        )
-        .select(
-            "line",
-            chrom=fields[0],
-            kind=fields[2].str.strip_chars(),
-            start=fields[3].str.strip_chars().cast(pl.Int64, strict=False) - 1,
-            end=fields[4].str.strip_chars().cast(pl.Int64, strict=False),
-            name=pl.coalesce(*names).str.strip_chars(),
-            whole=fields[8].is_not_null(),
-        )
-        .collect()
-    )
-    sound = pl.col("whole") & (pl.col("start") <= pl.col("end"))
-    if (wrong := rows.filter(~sound.fill_null(False))).height:
-        raise InputError(
-            f"{path}: line {wrong['line'][0]} is not GFF or GTF, which has nine columns with tabs "
-            "between, the fourth and fifth a start and an end"
-        )
-    genes = rows.filter(pl.col("kind").str.contains(r"(?i)(^|_)gene$"))
-    if genes.is_empty():
-        raise InputError(f"{path} has no feature of the type gene")
-    named = [unquote(name or "unnamed") for name in genes["name"]]
-    return genes.select("chrom", "start", "end", name=pl.Series(named, dtype=pl.String))
-
-
 def on_contigs(genes: pl.DataFrame, contigs: Sequence[str], path: PathLike) -> pl.DataFrame:
     """The genes on these contigs, under the input's names for them."""
     known = genes["chrom"].unique(maintain_order=True).to_list()
-    exact = set(known)
-    theirs = {name: name if name in exact else match_contig(name, known) for name in contigs}
-    ours = {other: name for name, other in theirs.items() if other}
+    exact, theirs = set(known), Contigs(known)
+    # An exact name comes last, so that it wins over another with or without `chr`.
+    names = sorted(contigs, key=exact.__contains__)
+    ours = {other: name for name in names if (other := theirs.find(name))}
     _require_shared(path, ours, known, contigs)
     return genes.filter(pl.col("chrom").is_in(list(ours))).with_columns(
         pl.col("chrom").replace(ours)

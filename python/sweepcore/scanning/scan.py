@@ -11,6 +11,7 @@ from sweepcore.errors import InputError
 from sweepcore.execution import ExecutorLike, open_workers
 from sweepcore.files import PathLike, own_folder
 from sweepcore.inputs import Inputs, ReadOptions, Source, open_source
+from sweepcore.inputs.gff import read_genes
 from sweepcore.learning.familiarity import MIN_ACCESSIBLE
 from sweepcore.learning.learner import DEFAULT_LEARNER, Learner, Resources
 from sweepcore.learning.model import SWEEP_PRIOR, Model
@@ -90,7 +91,7 @@ def scan(
     if figures is not None:
         check_figure_format(figures)
     genetic_map = RecombinationMap.parse(recombination_map, Path()) if recombination_map else None
-    all_genes = annotation.read_genes(genes) if genes else None
+    all_genes = read_genes(genes) if genes else None
     given = {MUTATION: mutation_rate, RECOMBINATION: recombination_rate}
     rates: dict[str, Any] = {key: rate for key, rate in given.items() if rate is not None}
     models: GivenModel | TrainedModels

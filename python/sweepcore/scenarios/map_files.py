@@ -1,24 +1,19 @@
 """Reading genetic maps in HapMap and PLINK formats."""
 
-import io
-import math
-from array import array
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sweepcore.errors import ScenarioError, suggestion
-from sweepcore.scenarios.text import read_text
+from sweepcore.errors import InputError, ScenarioError, suggestion
+from sweepcore.sizes import MAX_BASES
 
-MAX_CHARACTERS = 2**30
+if TYPE_CHECKING:
+    import polars as pl
+
 # One crossover in 10 kb. Hotspots stay under it, and columns that are mixed up do not.
 _MAX_MEAN_RATE = 1e-4
-_FIELDS = 3
 Markers = tuple[NDArray[np.float64], NDArray[np.float64]]
 
 
@@ -34,33 +29,50 @@ _PLINK = _Columns(width=4, chromosome=0, bases=3, centimorgans=2)
 
 def read_map(path: Path, chromosome: str | None = None) -> dict[str, Markers]:
     """Each chromosome's increasing positions in bases, with those in morgans."""
-    rows = _rows(path)
-    first = next(rows, None)
-    if first is None:
-        raise ScenarioError(f"{path} holds no map")
-    columns = _header(first[1])
-    if columns is None:
-        columns, rows = _PLINK, chain([first], rows)
-    found = _collect(path, rows, columns)
-    if chromosome is not None and columns.chromosome is not None:
+    found = _rows(path)
+    if chromosome is not None and "" not in found:
         wanted = plain_name(chromosome)
         if wanted not in found:
             raise ScenarioError(
                 f"{path} has no chromosome {chromosome!r}; {suggestion(wanted, found)}"
             )
         found = {wanted: found[wanted]}
-    names = sorted(name for name, flat in found.items() if len(flat) > _FIELDS)
+    names = sorted(name for name, rows in found.items() if len(rows) > 1)
     if not names:
         raise ScenarioError(f"{path} has no chromosome with two markers")
-    return {name: _markers(path, found[name]) for name in names}
+    return {name: _markers(path, found[name].to_numpy()) for name in names}
 
 
-def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
-    lines = io.StringIO(read_text(path, limit=MAX_CHARACTERS))
-    for number, line in enumerate(lines, 1):
-        fields = line.replace('"', "").replace(",", " ").replace(";", " ").split()
-        if fields and (not fields[0].startswith("#") or _header(fields)):
-            yield number, fields
+def _rows(path: Path) -> dict[str, "pl.DataFrame"]:
+    """For each chromosome, the columns `line`, `bases` and `centimorgans`."""
+    import polars as pl
+
+    from sweepcore.inputs.text import read_tables, words
+
+    try:
+        tables = read_tables(path)
+    except InputError as error:
+        raise ScenarioError(str(error)) from error
+    spaced = pl.col("text").str.replace_all('"', "", literal=True).str.replace_all("[,;]", " ")
+    columns, parts = None, []
+    for table in tables:
+        lines = table.select("line", fields=words(spaced))
+        lines = lines.filter(pl.col("fields").list.first() != "")
+        rows = lines.filter(~pl.col("fields").list.first().str.starts_with("#"))
+        if columns is None and rows.height:
+            line, first = rows.row(0)
+            if columns := _header(first):
+                rows = rows.slice(1)
+            else:
+                comments = lines.filter(pl.col("line") < line)["fields"].tail(100).reverse()
+                headers = filter(None, map(_header, comments.to_list()))
+                columns = next((each for each in headers if each.width == len(first)), _PLINK)
+        if columns is not None:
+            parts.append(_numbers(path, rows, columns))
+    if not parts:
+        raise ScenarioError(f"{path} holds no map")
+    found = pl.concat(parts).partition_by("name", as_dict=True, include_key=False)
+    return {str(name): rows for (name,), rows in found.items()}
 
 
 def _header(fields: list[str]) -> _Columns | None:
@@ -81,32 +93,38 @@ def plain_name(chromosome: str) -> str:
     return chromosome.upper().removeprefix("CHR")
 
 
-def _collect(
-    path: Path, rows: Iterator[tuple[int, list[str]]], columns: _Columns
-) -> dict[str, "array[float]"]:
-    """For each chromosome, a flat run of (line, bases, centimorgans)."""
-    found: dict[str, array[float]] = defaultdict(lambda: array("d"))
+def _numbers(path: Path, rows: "pl.DataFrame", columns: _Columns) -> "pl.DataFrame":
+    import polars as pl
+
+    def field(at: int) -> pl.Expr:
+        return pl.col("fields").list.get(at, null_on_oob=True)
+
     width, chromosome, bases_at, centimorgans_at = columns
-    for line, fields in rows:
-        try:
-            bases, centimorgans = float(fields[bases_at]), float(fields[centimorgans_at])
-        except (ValueError, IndexError):
-            bases = centimorgans = math.nan
-        if len(fields) != width or not (bases >= 0 and bases % 1 == 0 and abs(centimorgans) < 1e9):
-            raise ScenarioError(
-                f"{path}, line {line}: expected {width} columns, with a whole position in column "
-                f"{bases_at + 1} and centimorgans in column {centimorgans_at + 1} (no comma inside "
-                f"a number), but found {fields[:8]!r:.120}. A HapMap file "
-                "starts with the header 'Chromosome Position(bp) Rate(cM/Mb) Map(cM)'; a PLINK "
-                "file has no header, and columns for chromosome, name, cM and position"
-            )
-        name = "" if chromosome is None else plain_name(fields[chromosome])
-        found[name].extend((line, bases, centimorgans))
-    return found
+    bases, centimorgans = pl.col("bases"), pl.col("centimorgans")
+    rows = rows.with_columns(
+        name=pl.lit("") if chromosome is None else field(chromosome),
+        bases=field(bases_at).cast(pl.Float64, strict=False),
+        centimorgans=field(centimorgans_at).cast(pl.Float64, strict=False),
+    )
+    sound = pl.all_horizontal(
+        pl.col("fields").list.len() == width,
+        bases.is_between(0, MAX_BASES) & (bases % 1 == 0),
+        centimorgans.abs() < 1e9,
+    )
+    if (wrong := rows.filter(~sound.fill_null(False))).height:
+        line, fields = wrong.select("line", pl.col("fields").list.head(8)).row(0)
+        raise ScenarioError(
+            f"{path}, line {line}: expected {width} columns, with a whole position in column "
+            f"{bases_at + 1} and centimorgans in column {centimorgans_at + 1} (no comma inside "
+            f"a number), but found {fields!r:.120}. A HapMap file "
+            "starts with the header 'Chromosome Position(bp) Rate(cM/Mb) Map(cM)'; a PLINK "
+            "file has no header, and columns for chromosome, name, cM and position"
+        )
+    names = {name: plain_name(name) for name in rows["name"].unique()}
+    return rows.select(pl.col("name").replace(names), "line", bases, centimorgans)
 
 
-def _markers(path: Path, flat: "array[float]") -> Markers:
-    rows = np.frombuffer(flat).reshape(-1, _FIELDS)
+def _markers(path: Path, rows: NDArray[np.float64]) -> Markers:
     lines, bases, centimorgans = rows[np.lexsort((rows[:, 2], rows[:, 1]))].T
     if (falls := np.flatnonzero(np.diff(centimorgans) < 0)).size:
         raise ScenarioError(
