@@ -43,6 +43,7 @@ def check_output(output: PathLike | None, inputs: Iterable[object] = ()) -> None
     """
     if output is None:
         return
+    _refuse_tilde(output)
     target = followed(output)
     if target.is_dir() or os.fspath(output).endswith(("/", os.sep)):
         raise StorageError(f"{output} is a folder; name a file")
@@ -102,14 +103,17 @@ def publishing(folder: Path, names: Sequence[str]) -> Iterator[Path]:
     Nothing changes unless the block ends without an error, and old and new files never mix.
     """
     with draft_in(folder / f".results{PARTIAL_SUFFIX}", folder) as draft:
-        yield draft
-        written = _matching(draft, names)
-        publish(draft, written, folder, stale=reversed(_matching(folder, names)))
+        try:
+            yield draft
+        except StorageError as error:
+            raise StorageError(str(error).replace(str(draft), str(folder))) from error
+        publish(draft, _matching(draft, names), folder, stale=reversed(_matching(folder, names)))
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Make a folder if need be, and keep other runs out of it."""
+    _refuse_tilde(folder)
     if folder.exists() and not folder.is_dir():
         raise StorageError(f"{folder} is a file; name a folder")
     with draft_in(folder / f".sweepcore{PARTIAL_SUFFIX}", folder):
@@ -149,6 +153,12 @@ def own_folder(
 def _matching(folder: Path, patterns: Iterable[str]) -> list[Path]:
     found = (path for pattern in patterns for path in sorted(folder.glob(pattern)))
     return list(dict.fromkeys(found))
+
+
+def _refuse_tilde(output: PathLike) -> None:
+    """Missing folders are made, and one called `~` is a hazard to remove."""
+    if Path(output).parts[:1] == ("~",):
+        raise StorageError(f"{output}: only a shell expands ~, so give the whole path")
 
 
 def _refuse_inputs(outputs: Iterable[Path], inputs: Iterable[object]) -> None:

@@ -12,11 +12,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from sweepcore.datasets.manifest import FILE_NAME, Manifest, Recipe
-from sweepcore.datasets.shards import Shard, open_shards
+from sweepcore.datasets.shards import Shard, open_shards, unbroken_count
 from sweepcore.errors import InputError, StorageError, suggestion
 from sweepcore.files import PathLike
 from sweepcore.haplotypes import Haplotypes
 from sweepcore.observation import Observer
+from sweepcore.progress import log
 from sweepcore.scenarios import Scenario
 from sweepcore.simulation import Replicate
 
@@ -51,21 +52,25 @@ class Dataset:
 
     @classmethod
     def open(cls, path: PathLike) -> Self:
-        """Open a complete dataset. Only headers are read; values are checked as they are used."""
+        """Open a complete dataset. Only headers are read; values are checked as they are used.
+
+        One whose extension is unfinished opens as it was before, with a warning.
+        """
         folder = Path(path)
         manifest = Manifest.read(folder)
         shards = open_shards(folder, manifest.recipe.fingerprint)
         held = sum(len(shard.indices) for shard in shards)
         if shards and shards[-1].indices.stop > manifest.count:
             raise StorageError(f"{folder} is damaged: it has more replicates than it declares")
-        if held < manifest.count:
-            unbroken = shards and shards[-1].indices.stop == held
-            raise StorageError(
-                f"{folder} is incomplete: it holds {held:,} of {manifest.count:,} replicates. "
-                "Run the command that made it again to finish it"
-                + (f", or with -n {held} to make do with those." if unbroken else ".")
-            )
-        return cls(folder, manifest.recipe, shards)
+        dataset, unbroken = cls(folder, manifest.recipe, shards), unbroken_count(shards)
+        if held == manifest.count:
+            return dataset
+        state = f"{folder} is incomplete: it holds {held:,} of {manifest.count:,} replicates."
+        if 0 < manifest.finished <= unbroken:
+            log.warning(f"{state} Using the {manifest.finished:,} that it had before.")
+            return dataset.head(manifest.finished)
+        shorter = f", or with -n {held} to make do with those" if held == unbroken > 0 else ""
+        raise StorageError(f"{state} Run the command that made it again to finish it{shorter}.")
 
     def __len__(self) -> int:
         return self._shards[-1].indices.stop
@@ -75,6 +80,7 @@ class Dataset:
 
     @cached_property
     def scenario(self) -> Scenario:
+        """What was simulated."""
         return Scenario.restore(self.recipe.scenario)
 
     @cached_property
@@ -84,6 +90,7 @@ class Dataset:
 
     @property
     def seed(self) -> int:
+        """The seed from which each replicate's own is derived."""
         return self.recipe.seed
 
     @property
@@ -98,6 +105,7 @@ class Dataset:
 
     @property
     def array_names(self) -> tuple[str, ...]:
+        """The names that `array` and `batches` take."""
         return tuple(self._shards[0].shapes)
 
     @cached_property

@@ -50,6 +50,8 @@ class Recipe:
 class Manifest:
     recipe: Recipe
     count: int
+    finished: int = 0
+    """During an extension, the count with which the dataset was last complete."""
 
     def write(self, folder: Path) -> None:
         document = {
@@ -57,6 +59,7 @@ class Manifest:
             "format_version": FORMAT_VERSION,
             "sweepcore_version": __version__,
             "count": self.count,
+            **({"finished": self.finished} if self.finished else {}),
             "fingerprint": self.recipe.fingerprint,
             "recipe": asdict(self.recipe),
         }
@@ -78,9 +81,11 @@ class Manifest:
             unchanged = recipe.fingerprint == document.get("fingerprint")
         except (KeyError, RecursionError, TypeError) as error:
             raise _damaged(path, "its fields are not a dataset's") from error
-        if not (unchanged and version == FORMAT_VERSION and type(count) is int and count > 0):
+        finished = document.get("finished", 0)
+        counted = type(count) is type(finished) is int and 0 <= finished < count
+        if not (unchanged and counted and version == FORMAT_VERSION):
             raise _damaged(path, "it has changed since it was written")
-        return cls(recipe, count)
+        return cls(recipe, count, finished)
 
 
 def _load(path: Path) -> dict[str, Any]:

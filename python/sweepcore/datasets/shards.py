@@ -129,6 +129,15 @@ def open_shards(folder: Path, fingerprint: str) -> list[Shard]:
     return shards
 
 
+def unbroken_count(shards: Iterable[Shard]) -> int:
+    """How many replicates there are before the first that is missing."""
+    count = 0
+    for shard in shards:
+        if shard.indices.start == count:
+            count = shard.indices.stop
+    return count
+
+
 def write_shard(folder: Path, rows: Sequence[Row], *, first: int, fingerprint: str) -> None:
     tensors = {
         _ARRAYS + name: np.ascontiguousarray(np.stack([row.arrays[name] for row in rows]))

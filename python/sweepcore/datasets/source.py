@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Self
 
 from sweepcore._core import Cancel
-from sweepcore.errors import InputError
+from sweepcore.arguments import check_number
 from sweepcore.execution import Result
 from sweepcore.files import PathLike
 from sweepcore.scenarios import Scenario
@@ -28,12 +27,9 @@ class Simulations:
         cls, scenario: Scenario | PathLike, count: int, *, seed: int, engine: str | Engine
     ) -> Self:
         """Check a caller's arguments, before anything is written."""
-        return cls(
-            Scenario.load(scenario),
-            _whole_number("count", count, 1, MAX_COUNT),
-            _whole_number("seed", seed, 0, MAX_SEED),
-            get_engine(engine),
-        )
+        check_number("count", count, whole=True, least=1, most=MAX_COUNT)
+        check_number("seed", seed, whole=True, most=MAX_SEED)
+        return cls(Scenario.load(scenario), int(count), int(seed), get_engine(engine))
 
     def run_then(
         self, use: Callable[[tuple[int, Replicate], Cancel], Result], index: int, cancel: Cancel
@@ -43,9 +39,3 @@ class Simulations:
             self.scenario, seed=self.seed, index=index, engine=self.engine, cancel=cancel
         )
         return use((index, replicate), cancel)
-
-
-def _whole_number(name: str, value: object, low: int, high: int) -> int:
-    if not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise InputError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
-    return int(value)

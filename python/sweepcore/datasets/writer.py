@@ -9,8 +9,15 @@ from functools import partial
 from pathlib import Path
 
 from sweepcore.datasets import shards
-from sweepcore.datasets.manifest import FILE_NAME, Manifest, Recipe
-from sweepcore.datasets.shards import Row, Shard, open_shards, shard_files, write_shard
+from sweepcore.datasets.manifest import FILE_NAME, Manifest
+from sweepcore.datasets.shards import (
+    Row,
+    Shard,
+    open_shards,
+    shard_files,
+    unbroken_count,
+    write_shard,
+)
 from sweepcore.drafts import PARTIAL_SUFFIX
 from sweepcore.errors import StorageError
 from sweepcore.files import locked
@@ -40,6 +47,8 @@ def fill(
                     for row in make_rows(missing):
                         shard.add(row)
                         bar.update()
+        if manifest.finished:
+            Manifest(manifest.recipe, manifest.count).write(folder)
 
 
 def _refuse_foreign(folder: Path) -> None:
@@ -58,8 +67,10 @@ def _adopt(folder: Path, wanted: Manifest) -> tuple[Manifest, list[Shard]]:
     existing: list[Shard] = []
     # Without shards nothing is at stake, as when a scenario is corrected after it failed.
     if shard_files(folder):
-        wanted = Manifest(_matching_recipe(folder, wanted.recipe), wanted.count)
-        existing = open_shards(folder, wanted.recipe.fingerprint)
+        earlier = _matching_manifest(folder, wanted)
+        existing = open_shards(folder, earlier.recipe.fingerprint)
+        finished = earlier.count if unbroken_count(existing) == earlier.count else earlier.finished
+        wanted = Manifest(earlier.recipe, wanted.count, finished if finished < wanted.count else 0)
         if (reached := existing[-1].indices.stop) > wanted.count:
             raise StorageError(
                 f"{folder} already has {reached:,} replicates, and a dataset never shrinks. "
@@ -73,19 +84,19 @@ def _adopt(folder: Path, wanted: Manifest) -> tuple[Manifest, list[Shard]]:
     return wanted, existing
 
 
-def _matching_recipe(folder: Path, wanted: Recipe) -> Recipe:
-    """The recipe of the folder's shards, which must give the same replicates as `wanted`."""
+def _matching_manifest(folder: Path, wanted: Manifest) -> Manifest:
+    """The manifest of the folder's shards, whose recipe must give the wanted replicates."""
     if (folder / FILE_NAME).exists():
-        recipe = Manifest.read(folder).recipe
-        if changes := recipe.differences(wanted):
+        earlier = Manifest.read(folder)
+        if changes := earlier.recipe.differences(wanted.recipe):
             raise StorageError(
                 f"{folder} holds a dataset with other settings ({'; '.join(changes[:4])}). "
                 "Use those settings, or another folder."
             )
-        return recipe
+        return earlier
     for first, path in shard_files(folder).items():
         with suppress(StorageError):
-            Shard.open(path, first=first, fingerprint=wanted.fingerprint)
+            Shard.open(path, first=first, fingerprint=wanted.recipe.fingerprint)
             return wanted
     raise StorageError(
         f"{folder} is damaged: it has no {FILE_NAME}, and its shards are not from these settings"
