@@ -100,9 +100,7 @@ fn simulate(
     let work = |cancel: &_| sweepcore_simulator::simulate(&draw.into_model()?, seed, cancel);
     let result = match cancel {
         Some(cancel) => py.detach(|| work(&cancel.0)),
-        None if on_main_thread(py)? => runtime::run(py, 1, work)?,
-        // No signal comes here, and sharing the pool's one thread would make callers queue.
-        None => py.detach(|| work(&sweepcore_haplotypes::Cancel::default())),
+        None => runtime::run_here(py, work)?,
     };
     let reason = match result {
         Ok(replicate) => {
@@ -137,12 +135,6 @@ fn exact_neutral_sample(
         Error::Cancelled(_) => CancelledError::new_err(()),
         error => ScenarioError::new_err(error.to_string()),
     })
-}
-
-fn on_main_thread(py: Python<'_>) -> PyResult<bool> {
-    let threading = py.import("threading")?;
-    let current = threading.call_method0("current_thread")?;
-    Ok(current.is(threading.call_method0("main_thread")?))
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -3,19 +3,18 @@
 use std::mem;
 use std::ops::Range;
 
-use sweepcore_haplotypes::Cancel;
-
-use crate::genotypes::{ALLELES, FIRST, Genotypes, LATER, WILD};
+use crate::genotypes::{ALLELES, Allele, FIRST, Genotypes, LATER, WILD};
 use crate::horizon::Horizon;
 use crate::lineage::{Lineage, Material};
 use crate::random::Random;
 use crate::reproduction::Ancestors;
 use crate::trajectory::Trajectory;
+use crate::watch::Watch;
 use crate::zones::{Zone, Zones};
-use crate::{Error, Origin, Summary};
+use crate::{Error, Origin, Summary, ageing};
 
 /// Generations between looks at whether the horizon has drawn in.
-const HORIZON_INTERVAL: u32 = 16;
+const HORIZON_INTERVAL: usize = 16;
 /// The traced stretch is narrowed when that leaves at most this share of it.
 const WORTH_NARROWING: f64 = 0.8;
 
@@ -34,17 +33,23 @@ pub fn trace(
     trajectory: &Trajectory,
     material: &mut Material,
     mut random: Random,
-    cancel: &Cancel,
+    watch: &Watch,
 ) -> Result<(Zones, Summary), Error> {
     let Trajectory { sweep, onset, .. } = *trajectory;
     let last = trajectory.generations.len() - 1;
-    let by_allele = draw_sample(&trajectory.generations[last], material, &mut random)?;
-    if matches!(sweep.origin, Origin::Recurrent { .. }) && by_allele[LATER].is_empty() {
+    let by_allele = if last < trajectory.end + sweep.age {
+        let aged = ageing::ancestors(sweep.age, &trajectory.history, material, &mut random, watch)?;
+        with_alleles(aged, &trajectory.generations[last], &mut random)
+    } else {
+        draw_sample(&trajectory.generations[last], material, &mut random)?
+    };
+    let is_sampled = |allele: Allele| by_allele[allele].iter().any(|l| l.covers(sweep.position));
+    if matches!(sweep.origin, Origin::Recurrent { .. }) && !is_sampled(LATER) {
         return Err(Error::Hard);
     }
     let mut summary = Summary {
         carriers: material.model.haplotypes - by_allele[WILD].len(),
-        origins: usize::from(!by_allele[FIRST].is_empty()),
+        origins: usize::from(is_sampled(FIRST)),
         lineages_at_onset: 0,
         duration: trajectory.end - onset,
         standing_duration: onset,
@@ -52,14 +57,14 @@ pub fn trace(
     let mut traced = Traced::new(trajectory, material);
     let mut ancestors = Ancestors::new(by_allele, material, traced.site, random);
     for generation in (0..=last).rev() {
-        cancel.check()?;
+        watch.count(1 + ancestors.by_allele.iter().map(Vec::len).sum::<usize>())?;
         if generation == onset {
             let carriers = ancestors.by_allele[FIRST].iter();
             summary.lineages_at_onset = carriers.filter(|l| l.covers(sweep.position)).count();
             check_softness(sweep.origin, &summary)?;
         }
         if let Some(earlier) = generation.checked_sub(1) {
-            if ancestors.material.time.is_multiple_of(HORIZON_INTERVAL) {
+            if (last - generation).is_multiple_of(HORIZON_INTERVAL) {
                 traced.narrow(generation, &mut ancestors);
             }
             let parents = &trajectory.generations[earlier];
@@ -99,6 +104,18 @@ fn draw_sample(
         by_allele[allele].push(material.sample(index));
     }
     Ok(by_allele)
+}
+
+/// Since the sweep ended its origins have been neutral, so an ancestor has any by its frequency.
+fn with_alleles(
+    lineages: Vec<Lineage>,
+    genotypes: &Genotypes,
+    random: &mut Random,
+) -> [Vec<Lineage>; 3] {
+    let [first, later] = [FIRST, LATER].map(|allele| genotypes.copies(allele) as usize);
+    let is_first = |_: &Lineage| random.below(first + later) < first;
+    let (first, later) = lineages.into_iter().partition(is_first);
+    [Vec::new(), first, later]
 }
 
 /// The stretch around the selected site that is still traced, and the flanks that have left it.

@@ -9,6 +9,8 @@ pub type Clade = u32;
 /// Of material that no sample inherits.
 pub const EMPTY: Clade = Clade::MAX;
 const NO_ROW: u32 = u32::MAX;
+/// The steps that a row must save, for each of its chunks.
+const STEPS_PER_CHUNK: usize = 3;
 /// Words of a row that are joined in one step.
 pub const CHUNK: usize = 4;
 pub type Chunk = [u64; CHUNK];
@@ -25,15 +27,16 @@ pub fn chunks_for(samples: usize) -> usize {
 #[derive(Clone, Copy)]
 pub struct Union {
     pub parts: [Clade; 2],
-    /// When the parts coalesced, in generations before the sample. A single sample has 0.
+    /// When the parts coalesced, in generations before the sample. 0 if it has none.
     pub time: u32,
     size: u32,
-    /// Most clades are small, and get a row of bits only if rows are short.
+    /// The steps that writing its samples takes.
+    cost: u32,
+    /// Unless rows are short, a clade gets a row of bits only where that saves many steps.
     row: u32,
 }
 
 pub struct Clades {
-    samples: usize,
     /// In a row.
     chunks: usize,
     /// By clade.
@@ -53,10 +56,10 @@ impl Clades {
             parts: [EMPTY; 2],
             time: 0,
             size: 1,
+            cost: 1,
             row: if chunks == 1 { sample } else { NO_ROW },
         };
         Self {
-            samples,
             chunks,
             unions: (0..samples as u32).map(single).collect(),
             rows,
@@ -66,12 +69,15 @@ impl Clades {
 
     #[inline]
     pub fn unite(&mut self, parts: [Clade; 2], time: u32) -> Clade {
-        let (size, mut row) = (self.size(parts[0]) + self.size(parts[1]), NO_ROW);
+        let [first, second] = parts.map(|part| &self.unions[part as usize]);
+        let size = first.size + second.size;
+        let (mut cost, mut row) = (first.cost + second.cost, NO_ROW);
         if self.chunks == 1 {
             row = self.rows.len() as u32;
             let [first, second] = parts.map(|part| self.rows[part as usize]);
             self.rows.push(either(first, second));
-        } else if size as usize > 2 * self.chunks {
+        } else if cost as usize > STEPS_PER_CHUNK * self.chunks {
+            cost = self.chunks as u32;
             row = (self.rows.len() / self.chunks) as u32;
             let mut scratch = mem::take(&mut self.scratch);
             scratch.fill([0; CHUNK]);
@@ -83,8 +89,26 @@ impl Clades {
             parts,
             time,
             size,
+            cost,
             row,
         });
+        (self.unions.len() - 1) as Clade
+    }
+
+    /// The clade of the samples in a row of whole chunks. It has no parts.
+    pub fn add(&mut self, samples: &[u64]) -> Clade {
+        let size = bits::count(samples);
+        if let Some(only) = bits::ones(samples).next().filter(|_| size == 1) {
+            return only as Clade;
+        }
+        self.unions.push(Union {
+            parts: [EMPTY; 2],
+            time: 0,
+            size,
+            cost: self.chunks as u32,
+            row: (self.rows.len() / self.chunks) as u32,
+        });
+        self.rows.extend_from_slice(samples.as_chunks().0);
         (self.unions.len() - 1) as Clade
     }
 
@@ -94,12 +118,10 @@ impl Clades {
         self.unions[clade as usize].size
     }
 
-    /// `None` for a single sample, and for `EMPTY`.
+    /// The union that made a clade, if that is older than `time`.
     #[inline]
-    pub fn union(&self, clade: Clade) -> Option<&Union> {
-        self.unions
-            .get(clade as usize)
-            .filter(|_| clade as usize >= self.samples)
+    pub fn union_before(&self, clade: Clade, time: u32) -> Option<&Union> {
+        (self.unions.get(clade as usize)).filter(|union| union.time > time)
     }
 
     /// Sets the bit of each sample in a clade.

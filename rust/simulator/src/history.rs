@@ -53,6 +53,11 @@ impl History {
         self.times.get(1).map(|&time| time as usize)
     }
 
+    pub(crate) fn smallest_within(&self, generations: usize) -> u32 {
+        let recent = self.sizes[..=self.step_at(generations as f64)].iter();
+        recent.copied().fold(MAX_SIZE, u32::min)
+    }
+
     pub(crate) fn resized(&self, period: &Range<u64>, resize: impl Fn(u32) -> u32) -> Self {
         let mut times = [&self.times[..], &[period.start as f64, period.end as f64]].concat();
         times.sort_by(f64::total_cmp);

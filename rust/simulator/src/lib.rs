@@ -1,7 +1,8 @@
 //! A backwards-in-time simulator of selective sweeps in a diploid Wright–Fisher population.
 //!
 //! 1. `trajectory` draws the genotype counts at the selected site, forwards.
-//! 2. `ancestry` follows the sample's genomes back through those generations.
+//! 2. `ancestry` follows the sample's genomes back through those generations, after `ageing` has
+//!    bridged the time since an old sweep in a large population.
 //! 3. `walk` joins the ancestors that are left by SMC′, along the locus.
 //!
 //! ```
@@ -28,6 +29,7 @@
 //! # Ok::<(), sweepcore_simulator::Error>(())
 //! ```
 
+mod ageing;
 mod ancestry;
 mod binomial;
 mod clades;
@@ -44,6 +46,7 @@ mod reproduction;
 mod trajectory;
 mod tree;
 mod walk;
+mod watch;
 mod zones;
 
 pub use history::History;
@@ -55,6 +58,7 @@ use sweepcore_haplotypes::{Cancel, Haplotypes};
 use crate::lineage::Material;
 use crate::random::Random;
 use crate::trajectory::Trajectory;
+use crate::watch::Watch;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Replicate {
@@ -81,7 +85,7 @@ pub struct Summary {
 /// Simulates one sample. The random stream is xoshiro256++, started from `seed`.
 pub fn simulate(model: &Model, seed: u64, cancel: &Cancel) -> Result<Replicate, Error> {
     model.check()?;
-    cancel.check()?;
+    let watch = &Watch::new(cancel)?;
     let mut random = Random::new(seed);
     let mut material = Material::new(model, random.fork());
     let (history, zones, summary) = match &model.sweep {
@@ -90,16 +94,16 @@ pub fn simulate(model: &Model, seed: u64, cancel: &Cancel) -> Result<Replicate, 
             (history, ancestry::of_neutral_sample(&mut material), None)
         }
         Some(sweep) => {
-            let trajectory = Trajectory::draw(model, sweep, &mut random, cancel)?;
+            let trajectory = Trajectory::draw(model, sweep, &mut random, watch)?;
             let (zones, summary) =
-                ancestry::trace(&trajectory, &mut material, random.fork(), cancel)?;
+                ancestry::trace(&trajectory, &mut material, random.fork(), watch)?;
             (trajectory.history, zones, Some(summary))
         }
     };
     if 2 * (history.size_at(0) as usize) < model.haplotypes {
         return Err(Error::Small);
     }
-    walk::join(&zones, &history, &mut material, random, cancel)?;
+    walk::join(&zones, &history, &mut material, random, watch)?;
     Ok(Replicate {
         haplotypes: material.mutations.finish(model.recombination.length()),
         summary,

@@ -1,6 +1,7 @@
 //! Ancestral genomes, and how crossovers split them and common parents join them.
 
 use std::mem;
+use std::ops::Range;
 
 use crate::Model;
 use crate::clades::{Clade, Clades};
@@ -67,12 +68,27 @@ impl<'a> Material<'a> {
     }
 
     pub fn sample(&self, index: usize) -> Lineage {
-        self.lineage(vec![Segment {
-            left: 0.0,
-            right: self.model.recombination.length(),
-            clade: index as Clade,
-            since: 0,
-        }])
+        let mut lineage = Lineage::default();
+        self.extend(
+            &mut lineage,
+            0.0..self.model.recombination.length(),
+            index as Clade,
+        );
+        lineage
+    }
+
+    /// Adds a segment to the right of a lineage, with no mutations due.
+    pub fn extend(&self, lineage: &mut Lineage, stretch: Range<f64>, clade: Clade) {
+        let mut segments = mem::take(&mut lineage.segments);
+        if !stretch.is_empty() {
+            segments.push(Segment {
+                left: stretch.start,
+                right: stretch.end,
+                clade,
+                since: self.time,
+            });
+        }
+        *lineage = self.lineage(segments);
     }
 
     #[inline]

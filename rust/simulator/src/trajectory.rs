@@ -1,10 +1,9 @@
-//! The genotype counts at the selected site, from the first adaptive copy to the sample.
-
-use sweepcore_haplotypes::Cancel;
+//! The genotype counts at the selected site, from the first adaptive copy on.
 
 use crate::genotypes::{FIRST, Forces, Genotypes};
 use crate::random::Random;
-use crate::{Error, History, Model, Origin, Sweep};
+use crate::watch::Watch;
+use crate::{Error, History, Model, Origin, Sweep, ageing};
 
 /// The longest that one phase may last.
 const MAX_GENERATIONS: usize = 1_000_000;
@@ -16,6 +15,7 @@ const ANCHOR_ODDS: usize = 12;
 
 pub struct Trajectory {
     pub sweep: Sweep,
+    /// Up to the sample, or only to `end` if the rest is left to [`ageing`].
     pub generations: Vec<Genotypes>,
     /// Selection acts on the generations from `onset` up to, but not including, `end`.
     pub onset: usize,
@@ -29,30 +29,33 @@ impl Trajectory {
         model: &Model,
         sweep: &Sweep,
         random: &mut Random,
-        cancel: &Cancel,
+        watch: &Watch,
     ) -> Result<Self, Error> {
         let mut run = Run {
             model,
             sweep,
             random,
-            cancel,
+            watch,
             generations: Vec::new(),
             onset: 0,
             aim: 0,
             effort: 0,
         };
         run.anchored()?;
-        let last = run.last();
-        let end = last - sweep.age;
+        let end = run.last();
         if model.bottleneck.is_some_and(|b| (end as i64) < b.start) {
             return Err(Error::Early);
+        }
+        let history = model.history_given(end + sweep.age);
+        if run.generations[end].frequency() < 1.0 || !ageing::suits(model, &history, sweep.age) {
+            run.age()?;
         }
         Ok(Self {
             sweep: *sweep,
             generations: run.generations,
             onset: run.onset,
             end,
-            history: model.history_given(last),
+            history,
         })
     }
 
@@ -80,7 +83,7 @@ struct Run<'a> {
     model: &'a Model,
     sweep: &'a Sweep,
     random: &'a mut Random,
-    cancel: &'a Cancel,
+    watch: &'a Watch<'a>,
     generations: Vec<Genotypes>,
     onset: usize,
     /// The generation that is taken to be the history's time 0.
@@ -126,7 +129,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// Draws a whole trajectory, and returns the generation of the sample.
+    /// Draws a trajectory up to the end of the sweep, and returns the generation of the sample.
     fn complete(&mut self, aim: usize) -> Result<usize, Error> {
         (self.aim, self.effort) = (aim, 0);
         self.generations.clear();
@@ -137,14 +140,18 @@ impl Run<'_> {
         }
         self.onset = self.last();
         self.select()?;
-        self.effort = 0;
+        Ok(self.last() + self.sweep.age)
+    }
+
+    fn age(&mut self) -> Result<(), Error> {
+        self.aim = self.last() + self.sweep.age;
         for _ in 0..self.sweep.age {
-            self.cancel.check()?;
+            self.watch.count(1)?;
             let (latest, size) = self.parents();
             let next = latest.offspring(size, &Forces::NEUTRAL, self.random);
             self.generations.push(next);
         }
-        Ok(self.last())
+        Ok(())
     }
 
     /// A neutral frequency is a martingale, so size-biased steps give each path that reaches
@@ -193,7 +200,7 @@ impl Run<'_> {
         } else if self.effort > MAX_EFFORT {
             Err(Error::Lost)
         } else {
-            Ok(self.cancel.check()?)
+            Ok(self.watch.count(1)?)
         }
     }
 }

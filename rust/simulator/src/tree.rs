@@ -47,6 +47,23 @@ const UNUSED: Node = Node {
     stale: true,
 };
 
+/// A crossover on the branch above `node`, whose lineage joins the branch above `target`.
+pub struct Move {
+    pub node: NodeId,
+    pub target: NodeId,
+    /// The time of the crossover.
+    pub cut: f64,
+    /// The new key of the node's parent, and its old rank.
+    key: Key,
+    rank: usize,
+}
+
+impl Move {
+    pub fn join(&self) -> f64 {
+        time_of(self.key)
+    }
+}
+
 #[derive(Clone)]
 pub struct Tree {
     nodes: Vec<Node>,
@@ -130,9 +147,7 @@ impl Tree {
     /// Takes a node's parent out of the tree, and returns the sibling that takes its place.
     #[inline(always)]
     fn detach(&mut self, id: NodeId) -> NodeId {
-        let joint = self.node(id).parent;
-        let [first, second] = self.node(joint).children;
-        let sibling = first ^ second ^ id;
+        let (joint, sibling) = (self.node(id).parent, self.sibling(id));
         self.replace_child(self.node(joint).parent, joint, sibling);
         self.sum -= time_of(self.node(joint).key);
         sibling
@@ -154,21 +169,51 @@ impl Tree {
     }
 
     /// A crossover at a uniform point, whose lineage joins the tree again, perhaps where it was.
-    #[inline]
-    pub fn recombine(&mut self, history: &History, random: &mut Random) {
-        let (rank, time) = self.draw_on_path(random);
+    #[inline(always)]
+    pub fn draw_move(&self, history: &History, random: &mut Random) -> Move {
+        let (path, cut) = self.draw_on_path(random);
         // Started first, this search runs while the branch is looked up.
-        let paths = self.rank(time.to_bits());
-        let id = self.branch(rank, time.to_bits());
-        let joint = self.node(id).parent;
-        let old = self.rank(self.node(joint).key);
-        let (key, target) = self.draw_join(time, paths, joint, history, random);
-        if target == id {
-            return;
+        let paths = self.rank(cut.to_bits());
+        let node = self.branch(path, cut.to_bits());
+        let joint = self.node(node).parent;
+        let rank = self.rank(self.node(joint).key);
+        let (key, target) = self.draw_join(cut, paths, joint, history, random);
+        Move {
+            node,
+            target,
+            cut,
+            key,
+            rank,
         }
-        let sibling = self.detach(id);
-        self.attach(id, if target == joint { sibling } else { target }, key);
-        self.reorder(old, key);
+    }
+
+    #[inline(always)]
+    pub fn apply(&mut self, change: &Move) {
+        let Move { node, target, .. } = *change;
+        if target != node {
+            let (joint, sibling) = (self.node(node).parent, self.detach(node));
+            self.attach(
+                node,
+                if target == joint { sibling } else { target },
+                change.key,
+            );
+            self.reorder(change.rank, change.key);
+        }
+    }
+
+    #[inline(always)]
+    pub fn sibling(&self, id: NodeId) -> NodeId {
+        let [first, second] = self.node(self.node(id).parent).children;
+        first ^ second ^ id
+    }
+
+    /// The node under the branch on which a younger node's lineage crosses `time`.
+    #[inline]
+    pub fn oldest_ancestor_before(&self, mut id: NodeId, time: f64) -> NodeId {
+        while time_of(self.node(self.node(id).parent).key) < time {
+            id = self.node(id).parent;
+        }
+        id
     }
 
     /// Replaces the key at `rank`. Old nodes move only a few places, and young ones move far.
@@ -234,7 +279,7 @@ impl Tree {
             let node = *self.node(id);
             if node.key != 0 {
                 pending.extend(node.children);
-            } else if let Some(union) = clades.union(node.clade).filter(|u| u.time > floor) {
+            } else if let Some(union) = clades.union_before(node.clade, floor) {
                 // The mergers of one generation are put just under each other.
                 let under_parent = self.node(node.parent).key - 2 * (ID_MASK + 1);
                 let time = f64::from(union.time).min(time_of(under_parent));

@@ -1,11 +1,12 @@
 //! Walks along the locus with one tree, which SMC′ changes and mutations fall on.
 
 use rustc_hash::FxHashMap;
-use sweepcore_haplotypes::{Cancel, Cancelled};
+use sweepcore_haplotypes::Cancelled;
 
 use crate::lineage::Material;
 use crate::random::{Clock, Random};
 use crate::tree::{NodeId, Tree};
+use crate::watch::Watch;
 use crate::zones::{Change, Kind, Zone, Zones};
 use crate::{History, RateMap};
 
@@ -15,7 +16,7 @@ pub fn join(
     history: &History,
     material: &mut Material,
     mut random: Random,
-    cancel: &Cancel,
+    watch: &Watch,
 ) -> Result<(), Cancelled> {
     let (model, core) = (material.model, &zones.core);
     let mut walk = Walk {
@@ -27,7 +28,7 @@ pub fn join(
         random,
         history,
         material,
-        cancel,
+        watch,
     };
     let (first, later) = core.split_changes();
     walk.through(first, core.range.start)?;
@@ -51,7 +52,7 @@ struct Walk<'a, 'm> {
     random: Random,
     history: &'a History,
     material: &'a mut Material<'m>,
-    cancel: &'a Cancel,
+    watch: &'a Watch<'a>,
 }
 
 impl Walk<'_, '_> {
@@ -92,18 +93,16 @@ impl Walk<'_, '_> {
             let (rate, end) = (recombination_rate + mutation_rate, rate_end.min(target));
             let (tree, random) = (&mut self.tree, &mut self.random);
             while (self.clock).advance(&mut self.position, end, rate * tree.length(), random) {
-                self.cancel.check()?;
+                self.watch.count(1)?;
                 if random.uniform() * rate < recombination_rate {
-                    tree.recombine(self.history, random);
+                    tree.apply(&tree.draw_move(self.history, random));
                 } else {
-                    let node = tree.draw_branch(random);
-                    let samples = tree.samples_below(node, &self.material.clades);
-                    let row = self.material.mutations.add(self.position.abs());
-                    row.copy_from_slice(&samples[..row.len()]);
+                    let (node, _) = tree.draw_point(random);
+                    tree.mutate(node, self.position.abs(), self.material);
                 }
             }
             self.position = end;
         }
-        self.cancel.check()
+        self.watch.count(1)
     }
 }

@@ -2,8 +2,17 @@
 
 use super::{NodeId, TOP, Tree};
 use crate::clades::{Clades, either};
+use crate::lineage::Material;
 
 impl Tree {
+    /// Puts a mutation on the branch above a node.
+    #[inline]
+    pub fn mutate(&mut self, id: NodeId, position: f64, material: &mut Material) {
+        let samples = self.samples_below(id, &material.clades);
+        let row = material.mutations.add(position);
+        row.copy_from_slice(&samples[..row.len()]);
+    }
+
     /// The samples below a node, as a row of bits with some words of zeros after it.
     pub fn samples_below(&mut self, id: NodeId, clades: &Clades) -> &[u64] {
         let (chunks, stale) = (self.chunks, self.list_stale(id));

@@ -33,11 +33,11 @@ impl Tree {
         id
     }
 
-    /// The node under a uniform point on the branches.
+    /// A uniform point on the branches, as the node under it and its time.
     #[inline(always)]
-    pub fn draw_branch(&self, random: &mut Random) -> NodeId {
+    pub fn draw_point(&self, random: &mut Random) -> (NodeId, f64) {
         let (rank, time) = self.draw_on_path(random);
-        self.branch(rank, time.to_bits())
+        (self.branch(rank, time.to_bits()), time)
     }
 
     /// A uniform point on the branches, as the rank of its path and its time. The paths are drawn
