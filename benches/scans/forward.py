@@ -25,6 +25,8 @@ from benches.scans.genomes import (
 from sweepcore.slim_engine import SlimEngine
 
 MODES = ("hard", "rnm", "sgv")
+# Of a standing variant: mostly fewer than the preset has, and so close to a hard sweep.
+COPIES = (4, 400)
 # The bands of s, and how many times smaller the population is in each. Rescaled, s is at most 0.4.
 BANDS = dict(zip(pairwise([0.005, 0.0125, 0.025, 0.05, 0.2]), [10, 5, 4, 2], strict=True))
 PER_CELL = 25
@@ -102,9 +104,9 @@ def _guided_script(folder: Path) -> Path:
 
 def _rescaled_human(band: tuple[float, float]) -> sweepcore.Scenario:
     factor, human = BANDS[band], sweepcore.Scenario.load("human")
-    size, copies = SIZE // factor, human.priors["sweep.initial_copies"]
+    size = SIZE // factor
     # Standing variation keeps its frequency, but needs two copies in the smaller population.
-    fewest = max(2, copies.low / factor)
+    copies = [max(2, each / factor) for each in COPIES]
     return human.replace(
         {
             "population.size": size,
@@ -114,7 +116,7 @@ def _rescaled_human(band: tuple[float, float]) -> sweepcore.Scenario:
             "sweep.position": {"integer_uniform": list(SWEEP_SITES)},
             "sweep.selection_coefficient": {"log_uniform": [_compounded(s, factor) for s in band]},
             "sweep.age": {"integer_uniform": [0, int(human.priors["sweep.age"].high) // factor]},
-            "sweep.initial_copies": {"log_uniform": [fewest, copies.high / factor]},
+            "sweep.initial_copies": {"log_uniform": copies},
         }
     )
 

@@ -71,6 +71,12 @@ def test_a_constant_size_is_found_whatever_the_guess_and_then_kept(constant):
     assert match_scenario(matched.scenario, found, fit=True).scenario == matched.scenario
 
 
+def test_standing_variants_stay_rare_in_a_small_population(constant):
+    faster = GUESS.replace({"population": {"mutation_rate": 5e-7, "recombination_rate": 4e-7}})
+    matched = match_scenario(faster, surveyed(constant), fit=True).scenario
+    assert matched.priors["sweep.initial_copies"].high == pytest.approx(0.2 * 2 * 250, rel=0.1)
+
+
 def test_growth_is_found():
     epochs = [{"generations_ago": 1000, "size": 8000}]
     grown = surveyed(genome({"population.size": 100_000, "population.epochs": epochs}))

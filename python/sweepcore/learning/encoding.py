@@ -92,12 +92,14 @@ def lineage_summaries(arrays: Arrays, observer: Observer, features: Sequence[str
 def _areas(raw: Floats, features: Sequence[str], radii: NDArray[np.float64]) -> Floats:
     rows = [name.partition("_")[0] for name in RADIAL_STATISTICS]
     shares = raw[:, [name in _SHARES and name in features for name in rows]]
-    shells = np.diff(radii, prepend=0).astype(np.float32)[:, None]
+    # NumPy sums over the first axis many times faster than over one in the middle.
+    shares = np.ascontiguousarray(shares.transpose(2, 0, 1, 3))
+    shells = np.diff(radii, prepend=0).astype(np.float32)[:, None, None, None]
     weights = ~np.isnan(shares) * (shells / shells.sum())
-    known = np.nan_to_num(shares)
-    under = (known * weights).sum(axis=2) / (weights.sum(axis=2) + 1e-9)
+    known = np.fmax(shares, 0)
+    under = (known * weights).sum(axis=0) / (weights.sum(axis=0) + 1e-9)
     logs = np.log([under + 1e-5, np.maximum(1 - under, 0) + 1e-5])
-    return np.concatenate([*logs, known.mean(axis=2)], axis=1)
+    return np.concatenate([*logs, known.mean(axis=0)], axis=1)
 
 
 def _densities(arrays: Arrays, side: NDArray[np.int_]) -> list[Floats]:

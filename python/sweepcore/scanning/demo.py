@@ -22,7 +22,7 @@ _GENOME = {
     "sweep.final_frequency": 1.0,
     "sweep.age": 0,
     "sweep.adaptive_theta": 0.5,
-    "sweep.initial_copies": 100,
+    "sweep.initial_copies": 300,
 }
 
 

@@ -14,8 +14,8 @@ from sweepcore.observation import Arrays, Locus
 from sweepcore.scanning.damage import Damage
 from sweepcore.scanning.search import Search
 from sweepcore.scanning.spectrum import Bins, Values
-from sweepcore.scenarios import Scenario, Stretch
-from sweepcore.scenarios.maps import mean_rates
+from sweepcore.scenarios import Scenario
+from sweepcore.scenarios.map_files import Markers
 
 RELATIVE_STRENGTH = "s_over_r"
 OTHER_CELLS = 10
@@ -78,10 +78,9 @@ class Lessons:
         centers = (start + end) / 2 + (np.arange(count) - (count - 1) / 2) * self.step
         search = Search(finder.logits, self.pyramid.cell, self.step, finder.margin)
         sites = search.run(locus._replace(centers=centers), (start, end))
+        found = np.flatnonzero(~np.isnan(sites.height))
         chosen: list[float] = []
-        for position in sites.position[np.argsort(-sites.height)][
-            : np.isfinite(sites.height).sum()
-        ]:
+        for position in sites.position[found[np.argsort(-sites.height[found])]].tolist():
             if all(abs(position - other) > self.step / 4 for other in chosen):
                 chosen.append(position)
         neutral, whole = parameters["mode"] == NEUTRAL, np.array([locus.haplotypes.span])
@@ -91,9 +90,9 @@ class Lessons:
         if not neutral:
             del chosen[1:]
             parameters[DISTANCE] = abs(chosen[0] - parameters["position"]) + self.pyramid.cell / 10
-        found = [locus._replace(centers=np.array(chosen))]
-        arrays = encoder.observer.measure(found, encoder.arrays, threads=1)
-        return Described(arrays, [parameters] * len(chosen), np.isfinite(sites.height).sum(), tally)
+        asked = [locus._replace(centers=np.array(chosen))]
+        arrays = encoder.observer.measure(asked, encoder.arrays, threads=1)
+        return Described(arrays, [parameters] * len(chosen), len(found), tally)
 
     def _searched(self, locus: Locus) -> tuple[float, float]:
         return self.pyramid.length / 2, locus.haplotypes.span[1] - self.pyramid.length / 2
@@ -105,19 +104,22 @@ class Lessons:
         parameters: dict[str, Any] = dict(replicate.parameters)
         stretch, locus = replicate.recombination, Locus(replicate.haplotypes, np.empty(0))
         assert stretch is not None, "a fresh replicate has its rates"
+        edges = np.fromiter(stretch.edges, float)
+        morgans = (edges[1:] - edges[:-1]) * np.fromiter(stretch.rates, float)
         if parameters["mode"] != NEUTRAL:
-            around = parameters["position"] + np.array([-0.5, 0.5]) * self.pyramid.length
-            rate = float(mean_rates(_markers(stretch, 1), around))
+            site, reach = parameters["position"], self.pyramid.length / 2
+            start, end = max(site - reach, 0), min(site + reach, scenario.length)
+            before, after = np.interp((start, end), *_markers(edges, morgans))
+            rate = (after - before) / (end - start)
             parameters[RELATIVE_STRENGTH] = parameters[STRENGTH] / max(rate, 1e-12)
         if self.pyramid.uses_map and generator.random() > _MAP_WITHHELD_CHANCE:
             overall, local = _MAP_ERRORS
-            errors = generator.lognormal(-(local**2) / 2, local, len(stretch.rates))
-            locus = locus._replace(
-                markers=_markers(stretch, errors * generator.lognormal(0, overall))
-            )
+            errors = generator.lognormal(-(local**2) / 2, local, len(morgans))
+            errors *= generator.lognormal(0, overall)
+            locus = locus._replace(markers=_markers(edges, morgans * errors))
         return locus, parameters, generator
 
 
-def _markers(stretch: Stretch, factors: Values | float) -> tuple[Values, Values]:
-    edges = np.array(stretch.edges)
-    return edges, np.append(0, np.cumsum(np.diff(edges) * np.array(stretch.rates) * factors))
+def _markers(edges: Values, morgans: Values) -> Markers:
+    """From the genetic length of each interval."""
+    return edges, np.concatenate([(0,), morgans.cumsum()])

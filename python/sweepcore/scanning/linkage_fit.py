@@ -6,13 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from sweepcore._core import Cancel
+from sweepcore._core import Cancel, stats
 from sweepcore.datasets.batching import map_in_groups
 from sweepcore.execution import Workers
 from sweepcore.haplotypes import Haplotypes
-from sweepcore.learning.scales import rescale
 from sweepcore.learning.task import NEUTRAL
-from sweepcore.observation import STATISTICS
 from sweepcore.scanning.damage import Damage
 from sweepcore.scanning.matching import VARIATION, between
 from sweepcore.scanning.spectrum import Values
@@ -27,8 +25,10 @@ MIN_STRETCHES = 10
 _WIDER = 2
 _LEAST_SPREAD = 1.4
 _MARGIN = 1.2
-_PARTS = (12, 50, 200)
-_STATISTICS = ("snps", "pi", "haplotypes", "h1", "singletons")
+_COMMON = 0.1
+_RUNS = (2, 4, 8, 16, 32)
+_MOST_RUNS = 400
+_STATISTICS = ("haplotypes", "rare_1", "rare_2", "zns")
 
 
 def fit_linkage(
@@ -41,7 +41,7 @@ def fit_linkage(
 ) -> dict[str, Any]:
     """Priors for the rate and its variation. A regression on neutral pilots estimates both in
     stretches of the data, and the priors span those estimates, errors and all."""
-    found = [row for each in stretches if (row := _summary(each.filled(), length)) is not None]
+    found = [row for each in stretches if (row := _summary(each.filled())) is not None]
     if len(found) < MIN_STRETCHES:
         return {}
     given = scenario.priors[RECOMBINATION]
@@ -79,32 +79,39 @@ def _pilot(
     scenario: Scenario, damage: Damage, seed: int, index: int, cancel: Cancel
 ) -> tuple[Values, list[Any]] | None:
     replicate, _ = damage.simulate(scenario, seed, index, cancel)
-    summary = _summary(replicate.haplotypes, scenario.length)
+    summary = _summary(replicate.haplotypes)
     assert replicate.recombination is not None, "a fresh replicate has its rates"
     rates = np.array(replicate.recombination.rates)
     return None if summary is None else (summary, [np.log(rates.mean()), np.log(rates).std()])
 
 
-def _summary(haplotypes: Haplotypes, length: int) -> Values | None:
-    """At each of three scales, the statistics' means and spreads, and the spread of haplotype
-    counts that SNP counts leave unexplained, which is what hotspots raise."""
-    parts = []
-    for count in _PARTS:
-        edges = haplotypes.span[0] + np.linspace(0, length, count + 1)
-        windows = np.column_stack([edges[:-1], edges[1:]])
-        raw = compute([Job(haplotypes, windows)], STATISTICS, threads=1).astype(np.float32)
-        scaled = rescale(raw, _STATISTICS, edges[1] - edges[0])
-        rows = scaled[scaled[:, 0] > 0.2]
-        if len(rows) < 4:
-            return None
-        snps, counts = np.log(raw[scaled[:, 0] > 0.2, 0] + 0.5), rows[:, 3]
-        correlation = np.mean((snps - snps.mean()) * counts) / (snps.std() * counts.std() + 1e-6)
-        unexplained = counts.std() * np.sqrt(max(0, 1 - correlation**2))
-        parts += [rows.mean(axis=0), rows.std(axis=0), [unexplained]]
-    # Unlike counts of haplotypes, r² is hardly touched by genotype errors.
-    linkage = compute([Job(haplotypes, windows)], ["zns"], threads=1)
-    parts.append([np.log(linkage[linkage > 0].sum() / max(1, (linkage > 0).sum()) + 1e-3)])
+def _summary(haplotypes: Haplotypes) -> Values | None:
+    """The density of common SNPs, and how their runs of several lengths are linked. That tells
+    crossovers per mutation, whatever the history, and a spread among runs tells of hotspots."""
+    snps = _common_snps(haplotypes)
+    if (count := snps.shape[0]) < 2 * _RUNS[-1]:
+        return None
+    units = snps.shape[1] if snps.phased else len(snps.ploidy)
+    parts = [[np.log(count / np.diff(snps.accessible).sum())]]
+    for length in _RUNS:
+        firsts = np.linspace(0, count - length, min(2 * count // length, _MOST_RUNS))
+        sites = np.add.outer(firsts, [0, length]).astype(np.uintp)
+        job = Job(snps, np.tile(snps.span, (len(sites), 1)), sites)
+        distinct, once, twice, zns = compute([job], _STATISTICS, threads=1).T
+        # A wrong call or a phase switch makes a haplotype that is seen only once or twice.
+        rare = np.array([0 * once, once, (once + twice) / 2]) * units
+        values = np.vstack([np.log(np.maximum(distinct - rare, 1)), np.nan_to_num(zns)])
+        parts += [values.mean(axis=1), values.std(axis=1)]
     return np.concatenate(parts, dtype=np.float64)
+
+
+def _common_snps(haplotypes: Haplotypes) -> Haplotypes:
+    ones, called = stats.allele_counts(haplotypes._packed)
+    kept = np.minimum(ones, called - ones) >= np.maximum(_COMMON * called, 2)
+    arrays, words = haplotypes.to_arrays(), -(-haplotypes.shape[1] // 64)
+    arrays |= {name: arrays[name][kept] for name in ("positions", "polarised")}
+    arrays["alleles"] = arrays["alleles"].reshape(-1, words)[kept].ravel()
+    return Haplotypes.from_arrays(arrays)
 
 
 def _regress(known: Values, truth: Values, unknown: Values) -> Values:

@@ -21,6 +21,7 @@ from sweepcore.scenarios.priors import Prior
 # Less than this 4Nr, summed over the accessible bases, says more of one region than of history.
 ENOUGH_GENOME = 5000
 _SIZE_UNCERTAINTY = 1.15
+_COPIES, _MOST_STANDING = "sweep.initial_copies", 0.2
 # How far a constant rate is taken to vary from region to region.
 _SPREADS = {MUTATION: 1.4, RECOMBINATION: 2.0}
 VARIATION = "population.recombination_variation"
@@ -71,7 +72,17 @@ def match_scenario(scenario: Scenario, survey: Survey, *, fit: bool) -> Matched:
         scaled, note = _match_diversity(scenario, survey, used, exactly=enough)
         changes |= scaled
         notes += note
-    return Matched(scenario.replace(changes), enough, fitted, notes)
+    return Matched(_with_rare_variants(scenario.replace(changes)), enough, fitted, notes)
+
+
+def _with_rare_variants(scenario: Scenario) -> Scenario:
+    """In a small population, a preset's copies of a standing variant would be most genomes."""
+    copies = scenario.priors.get(_COPIES)
+    most = _MOST_STANDING * 2 * typical_history(scenario).effective_size
+    if copies is None or copies.high <= 1.1 * most:
+        return scenario
+    ends = np.maximum([copies.low * most / copies.high, most], 2)
+    return scenario.replace({_COPIES: between(*ends)})
 
 
 def _around(middle: float, spread: float) -> dict[str, list[float]]:

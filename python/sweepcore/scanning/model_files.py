@@ -6,15 +6,19 @@ stopped finds it again.
 """
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count, takewhile
 from pathlib import Path
+from typing import Any
 
 from sweepcore.errors import StorageError
+from sweepcore.learning.archive import read_archive
+from sweepcore.learning.learner import Learner
 from sweepcore.learning.model import Model
 from sweepcore.progress import log
+from sweepcore.scenarios import Scenario
 
 _SUFFIXES = ("", "-[2-9]", *(f"-[1-9]{'[0-9]' * digits}" for digits in (1, 2, 3)))
 PATTERNS = [name for end in _SUFFIXES for name in (f"model{end}", f"scenario{end}.toml")]
@@ -27,11 +31,11 @@ class ModelFiles:
     inputs: Sequence[Path]
     """The files of the scenario that was given, which stay as they are."""
 
-    def find(self, digest: str) -> Model | None:
+    def find(self, digest: str, learner: Learner) -> Model | None:
         """A model that an earlier run trained for the same data and settings."""
         for path in (self.folder / _WAITING / digest, *(path for path, _ in self._earlier())):
-            if (model := _readable(path)) and model.record.get("scan", {}).get("digest") == digest:
-                return model
+            if _record(path).get("scan", {}).get("digest") == digest:
+                return Model.load(path, learner=learner)
         return None
 
     def keep(self, model: Model) -> None:
@@ -46,7 +50,7 @@ class ModelFiles:
     def write(self, models: Sequence[Model], draft: Path) -> None:
         for model, (path, scenario) in zip(models, map(self._paths, count()), strict=False):
             model.save(draft / path.name)
-            (draft / scenario.name).write_bytes(_scenario_text(model))
+            (draft / scenario.name).write_bytes(_scenario_text(model.record))
 
     def tidy(self) -> None:
         shutil.rmtree(self.folder / _WAITING, ignore_errors=True)
@@ -63,24 +67,25 @@ class ModelFiles:
         path = self.folder / name
         if path.suffix != ".toml" or not path.exists():
             return False
-        model = _readable(path.with_name(path.stem.replace("scenario", "model")))
+        record = _record(path.with_name(path.stem.replace("scenario", "model")))
         if any(each.exists() and path.samefile(each) for each in self.inputs):
             log.info(f"Leaving {path} as it is, since it is an input.")
-        elif model is None or path.read_bytes() != _scenario_text(model):
+        elif not record or path.read_bytes() != _scenario_text(record):
             log.info(f"Leaving {path} as it is, since it has been edited.")
         else:
             return False
         return True
 
 
-def _readable(path: Path) -> Model | None:
-    """A damaged model is only trained again."""
+def _record(model: Path) -> dict[str, Any]:
+    """Empty for a damaged model, which is only trained again."""
     with suppress(StorageError, FileNotFoundError):
-        return Model.load(path)
-    return None
+        return dict(read_archive(model)[0]["record"])
+    return {}
 
 
-def _scenario_text(model: Model) -> bytes:
-    notes = model.record.get("scan", {}).get("notes", [])
+def _scenario_text(record: Mapping[str, Any]) -> bytes:
+    notes = record.get("scan", {}).get("notes", [])
     lines = ["The scenario of this scan. Edit it, and give it to --scenario.", *notes]
-    return ("".join(f"# {line}\n" for line in lines) + model.scenarios[0].to_toml()).encode()
+    scenario = Scenario.restore(record["datasets"][0]["scenario"])
+    return ("".join(f"# {line}\n" for line in lines) + scenario.to_toml()).encode()

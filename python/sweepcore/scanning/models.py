@@ -109,7 +109,7 @@ class TrainedModels:
             learner=self.learner,
             seed=self.seed,
         )
-        if saved := self.files.find(course.digest):
+        if saved := self.files.find(course.digest, self.learner):
             log.info(f"Reusing the model of {group}, from the same data and settings.")
             return saved
         header = f"Simulating {course.simulations:,} loci of {group}, from {resized.name!r}."

@@ -45,8 +45,12 @@ class Fit:
 
 @dataclass(frozen=True)
 class Scan:
+    """What `scan` found."""
+
     windows: pl.DataFrame
+    """The table of `windows.tsv`: a row for every window."""
     sweeps: pl.DataFrame
+    """The table of `sweeps.tsv`: a row for each distinct call."""
     record: dict[str, Any]
     """The settings, what was read, the thresholds, the warnings, and what got no answer."""
     fits: list[Fit]
@@ -66,6 +70,7 @@ class Scan:
         return dict(scan_figures(self))
 
     def save_figures(self, folder: PathLike, extension: str = "svg") -> None:
+        """Write each of the `figures` into a folder, as `svg`, `pdf` or `png`."""
         from sweepcore.plots.style import save_figure
 
         check_figure_format(extension)
