@@ -13,6 +13,12 @@ def ended_by(statement, **environment):
     script = f"""
 import os, signal, time, sweepcore, sweepcore.cli
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
+def interrupted_import():
+    try:
+        signal.raise_signal(signal.SIGINT); time.sleep(60)
+    except KeyboardInterrupt:
+        pass
+    raise ImportError("initialization failed")
 def demo(**settings):
     try:
         {statement}
@@ -40,6 +46,7 @@ sweepcore.cli.main()
         ("signal.raise_signal(signal.SIGINT); time.sleep(60)", 130, "Interrupted"),
         ("signal.raise_signal(signal.SIGTERM); time.sleep(60)", 143, "Interrupted"),
         ("signal.raise_signal(signal.SIGHUP); time.sleep(60)", 129, "Interrupted"),
+        ("interrupted_import()", 130, "Interrupted"),
     ],
 )
 def test_a_fault_gives_a_message_and_a_status(statement, status, message):

@@ -14,17 +14,22 @@ from sweepcore.errors import SweepcoreError
 BUG = 70  # EX_SOFTWARE
 SIGNALLED = 128  # a shell adds the signal's number to this
 _SIGPIPE = 13
-
-
-class _Terminated(KeyboardInterrupt):
-    """A batch system's or a closing terminal's signal saves and tidies what Ctrl-C does."""
+_STOPPING = ("SIGINT", "SIGTERM", "SIGHUP")
+_stops: list[int] = []
+"""The signals that have asked this process to stop."""
 
 
 @contextmanager
 def explained() -> Iterator[None]:
     """Turn the faults that are not bugs into one line on standard error, and an exit status."""
     try:
-        yield
+        try:
+            yield
+        except Exception:
+            # A compiled module that is interrupted as it loads raises ImportError instead.
+            if _stops:
+                raise KeyboardInterrupt from None
+            raise
     except BrokenPipeError:
         sys.exit(SIGNALLED + _SIGPIPE)
     except SweepcoreError as error:
@@ -34,9 +39,9 @@ def explained() -> Iterator[None]:
         raise click.ClickException(cause) from error
     except MemoryError as error:
         raise click.ClickException("there is not enough memory for this job") from error
-    except KeyboardInterrupt as error:
+    except KeyboardInterrupt:
         click.echo("\nInterrupted.", err=True)
-        sys.exit(SIGNALLED + (error.args[0] if isinstance(error, _Terminated) else signal.SIGINT))
+        sys.exit(SIGNALLED + (_stops[0] if _stops else signal.SIGINT))
 
 
 @contextmanager
@@ -44,8 +49,8 @@ def as_program() -> Iterator[None]:
     """Take over the process's signals and its last words, so that no traceback is shown."""
     for number in signal.Signals:
         # One that is ignored, as under nohup, stays so.
-        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) is signal.SIG_DFL:
-            signal.signal(number, _terminate)
+        if number.name in _STOPPING and signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, _stop)
     try:
         yield
     except SystemExit:
@@ -63,9 +68,12 @@ def as_program() -> Iterator[None]:
         _drop_unwritable_output()
 
 
-def _terminate(number: int, frame: object) -> NoReturn:
-    signal.signal(number, signal.SIG_DFL)  # a second one ends the process at once
-    raise _Terminated(number)
+def _stop(number: int, frame: object) -> NoReturn:
+    """A batch system's or a closing terminal's signal saves and tidies what Ctrl-C does."""
+    _stops.append(number)
+    if number != signal.SIGINT:
+        signal.signal(number, signal.SIG_DFL)  # a second one ends the process at once
+    raise KeyboardInterrupt
 
 
 def _drop_unwritable_output() -> None:
