@@ -6,7 +6,6 @@ are kept, `haplotypes/ROW`. Its header has a checksum of each.
 
 import json
 import re
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from isal.isal_zlib import crc32
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load, save, save_file
@@ -165,7 +165,7 @@ def write_shard(folder: Path, rows: Sequence[Row], *, first: int, fingerprint: s
 
 
 def _checksum(tensor: NDArray[Any]) -> int:
-    return zlib.crc32(tensor.data, zlib.crc32(f"{tensor.dtype.str}{tensor.shape}".encode()))
+    return crc32(tensor.data, crc32(f"{tensor.dtype.str}{tensor.shape}".encode()))
 
 
 @contextmanager

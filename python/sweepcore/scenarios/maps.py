@@ -3,7 +3,7 @@
 import hashlib
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -38,10 +38,14 @@ class Stretch:
             # Box and Muller's normal draws, from the one stream that NumPy never changes.
             radius, angle = ((bits.random_raw((2, _SEGMENTS // width + 1)) >> 11) + 1) / 2**53
             normal = np.sqrt(-2 * np.log(radius)) * np.cos(2 * np.pi * angle)
-            logs += weight * normal[(np.arange(_SEGMENTS) + bits.random_raw() % width) // width]
+            logs += (weight * normal).repeat(width)[bits.random_raw() % width :][:_SEGMENTS]
         rates = np.exp(variation * logs)
-        edges = np.linspace(0, length, _SEGMENTS + 1)
-        return cls(tuple(edges.tolist()), tuple((rate * rates / rates.mean()).tolist()))
+        return cls(_even_edges(length), tuple((rate * rates / (rates.sum() / _SEGMENTS)).tolist()))
+
+
+@lru_cache(maxsize=8)
+def _even_edges(length: int) -> tuple[float, ...]:
+    return tuple(np.linspace(0, length, _SEGMENTS + 1).tolist())
 
 
 @dataclass(frozen=True)

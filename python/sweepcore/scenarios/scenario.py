@@ -170,7 +170,7 @@ def _parse_toml(text: str) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         # Quoting the line shows up what cannot be seen, such as a no-break space.
         place = re.search(r"\(at line (\d+), column \d+\)$", str(error))
-        line = text.split("\n")[int(place[1]) - 1] if place else text.rpartition("\n")[2]
+        line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
         raise ScenarioError(f"{error!s:.200}: {line!r:.100}") from error
 
 
