@@ -43,6 +43,7 @@ def check_demo() -> None:
 def check_missing_extras() -> None:
     Path("empty.trees").write_bytes(b"\x89KAS\r\n\x1a\n")
     Path("empty.vcz").mkdir()
+    Path("empty.vcz/.zgroup").write_text("{}")
     history = (
         'stdpopsim = { species = "HomSap", model = "OutOfAfrica_3G09", population = "CEU" }, '
         "mutation_rate = 1e-8, recombination_rate = 1e-8"
