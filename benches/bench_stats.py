@@ -34,7 +34,7 @@ OVERLAPPING = "seven statistics in 800 overlapping windows along 20 Mb"
 @pytest.mark.parametrize("name", LOCI)
 def test_grid(benchmark, name):
     benchmark.group = name
-    benchmark.extra_info |= {"variant": ""} | ({"target": 300} if name == PAPER else {})
+    benchmark.extra_info.update(variant="", target=300 if name == PAPER else None)
     assert benchmark(sweepcore.features, LOCI[name](), threads=1).shape == (7, 21, 21)
 
 
@@ -50,6 +50,11 @@ def test_grid_from_numpy(benchmark, dtype, order):
         lambda: sweepcore.features(sweepcore.Haplotypes(matrix, positions), 500_000, threads=1)
     )
     np.testing.assert_array_equal(found, sweepcore.features(locus))
+
+
+def test_only_reading(benchmark):
+    benchmark.group = "NumPy's `max` of that int64 matrix, which only reads it"
+    assert benchmark(LOCI[PAPER]().to_numpy().astype(np.int64).max) == 1
 
 
 @pytest.mark.parametrize("name", LOCI)

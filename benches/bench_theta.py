@@ -11,6 +11,8 @@ from sweepcore.theta.moments import Classes
 from sweepcore.theta.simulations import neutral_locus
 from tests.theta import reference
 
+pytestmark = pytest.mark.benchmark(max_time=0.3, min_rounds=3)
+
 WINDOWS = 2000
 
 
@@ -37,7 +39,7 @@ def chromosome():
 )
 def test_a_million_spectra(benchmark, million, method):
     benchmark.group = "θ from a million spectra of 40 haplotypes"
-    estimates = benchmark.pedantic(sweepcore.estimate_theta, (million, method), rounds=2)
+    estimates = benchmark.pedantic(sweepcore.estimate_theta, (million, method))
     assert estimates.mean() == pytest.approx(50, rel=0.05)
 
 
@@ -61,7 +63,7 @@ def test_peer_a_solve_for_each_step(benchmark):
     benchmark.group = "iterated Fu on 200 spectra of 200 haplotypes"
     rows, moments = spectra(200, 200), reference.moments(200)
     estimates = benchmark.pedantic(
-        lambda: [reference.iterate(reference.fu, *moments, row) for row in rows], rounds=2
+        lambda: [reference.iterate(reference.fu, *moments, row) for row in rows]
     )
     np.testing.assert_allclose(estimates, sweepcore.estimate_theta(rows, "iterated_fu"), atol=1e-6)
 
@@ -75,6 +77,7 @@ def test_windows(benchmark, chromosome, method):
 
 def test_peer_allel_watterson(benchmark, chromosome):
     benchmark.group = f"θ in {WINDOWS:,} windows of 40 haplotypes"
+    benchmark.extra_info["peer"] = "scikit-allel's Watterson"
     haplotypes, starts, ends = chromosome
     calls, positions = allel.HaplotypeArray(haplotypes.to_numpy()), haplotypes.positions.astype(int)
     windows = np.column_stack([starts + 1, ends]).astype(int)

@@ -20,6 +20,8 @@ _LEAST_SHARE = 0.5
 
 def usual_sample_size(jobs: Sequence[Job]) -> int:
     """The number of calls that 95% of the first SNPs reach, from the first window on."""
+    if all(job.haplotypes._packed.complete for job in jobs):
+        return jobs[0].haplotypes.shape[1]
     found: list[int] = []
     for haplotypes, start in _by_haplotypes(jobs):
         ones, called = stats.allele_counts(haplotypes._packed)

@@ -14,6 +14,7 @@ from sweepcore.theta.store import SHIPPED_SAMPLE_SIZE, NoNetworkError
 
 _FEWEST_CLASSES_TO_JUDGE = 9
 _ENOUGH_SNPS = 10
+_TOO_MANY = np.float64(2**63)
 
 
 def estimate_theta(
@@ -92,8 +93,11 @@ def _classes(length: int, options: ThetaOptions) -> Classes:
 
 
 def _check_counts(rows: Floats) -> None:
-    wrong = ~((rows >= 0) & (rows < 2.0**63))
-    if wrong.any() and (wrong := wrong & ~np.isnan(rows).all(axis=1, keepdims=True)).any():
+    # As whole numbers, the bits of negative values and of NaN lie above those of all counts.
+    if rows.view(np.uint64).max(initial=0) < _TOO_MANY.view(np.uint64):
+        return
+    wrong = ~((rows >= 0) & (rows < _TOO_MANY) | np.isnan(rows).all(axis=1, keepdims=True))
+    if wrong.any():
         row, column = np.unravel_index(wrong.argmax(), wrong.shape)
         raise InputError(
             f"spectrum {row} has the count {rows[row, column]:g} in class {column + 1}; "
@@ -105,7 +109,7 @@ def _refuse_monomorphic_classes(rows: Floats) -> None:
     """Without n the length cannot give them away, but their counts usually do."""
     if rows.shape[1] < _FEWEST_CLASSES_TO_JUDGE:
         return
-    first, second, *middle, last = rows.sum(axis=0)
+    first, second, *middle, last = np.ones(len(rows)) @ rows
     inner = second + sum(middle)
     if first == last == 0 and second >= _ENOUGH_SNPS and inner >= 3 * _ENOUGH_SNPS:
         sign = "are zero at both ends"
