@@ -86,7 +86,7 @@ def _open_track(
     method, population_size, threads = (
         reading.pop(name, None) for name in ("method", "population_size", "threads")
     )
-    own = {name: reading.pop(name) for name in ThetaOptions.__optional_keys__ & reading.keys()}
+    own = {name: reading.pop(name) for name in ThetaOptions.__annotations__ if name in reading}
     methods = Methods.parse("auto" if method is None else method, cast(ThetaOptions, own))
     if plot is not None and Path(plot).suffix.lower() not in _FIGURE_FORMATS:
         raise InputError(f"{plot}: a plot's name must end in .png, .svg or .pdf")
