@@ -13,7 +13,7 @@ import polars as pl
 
 from sweepcore._core import Cancel, __version__
 from sweepcore.datasets.batching import map_in_groups
-from sweepcore.errors import InputError
+from sweepcore.errors import InputError, import_extra
 from sweepcore.execution import Result, Workers
 from sweepcore.learning import finder
 from sweepcore.learning.encoding import MAP, RichEncoding, choose_features
@@ -47,7 +47,11 @@ def scan_learner(learner: str | Learner) -> Learner:
         from sweepcore.learning.trees import Trees
 
         return Trees({"learning_rate": 0.1, "feature_fraction": 0.12})
-    return get_learner(learner)
+    found = get_learner(learner)
+    # These answer without torch, so its absence would show only after the simulations.
+    if found.name in ("network", "blend"):
+        import_extra("torch", "torch")
+    return found
 
 
 @dataclass(frozen=True, kw_only=True)
