@@ -41,7 +41,11 @@ def test_sample_files(tmp_path, text, expected):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("a\nB\n", "line 2: .* did you mean 'b'"), ("a x\nb\n", "line 2: 'b' has no population")],
+    [
+        ("a\nB\n", "line 2: .* did you mean 'b'"),
+        ("a x\nb\n", "line 2: 'b' has no population"),
+        ("a CEU\nb ceu\n", "line 2: the population 'ceu' is nearly 'CEU'"),
+    ],
 )
 def test_wrong_sample_files(tmp_path, text, cause):
     (tmp_path / "list").write_text(text)
@@ -69,7 +73,10 @@ def test_bed_rows_keep_their_order(tmp_path, content):
     assert read_bed(tmp_path / "a.bed").rows() == [("2", 1000, 2000), ("1", 0, 5), ("1", 0, 5)]
 
 
-@pytest.mark.parametrize("line", ["1\t5", "1\t9\t5", "1\t-1\t5", "1\t1,000\t2,000", "1\t0.5\t2"])
+@pytest.mark.parametrize(
+    "line",
+    ["1\t5", "1\t9\t5", "1\t-1\t5", "1\t1,000\t2,000", "1\t0.5\t2", "1\t0\t2.000", "1\t0\t2 500"],
+)
 def test_wrong_bed_rows(tmp_path, line):
     (tmp_path / "a.bed").write_text(f"1\t0\t5\n{line}\n")
     with pytest.raises(InputError, match=r"a\.bed: line 2: "):

@@ -101,6 +101,7 @@ def test_long_numbers_are_not_rounded_into_sizes(size):
         (GFF.replace("gene", "SO:0000704"), ("2", 10, 20, "A")),
         (GFF.replace("2\t", "a%3Bb\t"), ("a;b", 10, 20, "A")),
         (GFF.replace("=A", "=A\u2028B") + ">2\nACGT\n", ("2", 10, 20, "A\u2028B")),
+        (GFF.replace("20", "1e+05").replace("gene", '"gene"'), ("2", 10, 100_000, "A")),
         (GTF + GFF, ("2", 10, 20, "A")),
     ],
 )

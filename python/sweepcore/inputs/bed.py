@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from sweepcore.errors import InputError
 from sweepcore.files import PathLike
-from sweepcore.inputs.text import read_tables, words
-from sweepcore.sizes import MAX_BASES
+from sweepcore.inputs.text import read_tables, whole_bases, words
 
 if TYPE_CHECKING:
     import polars as pl
@@ -16,6 +15,7 @@ if TYPE_CHECKING:
 _NO_INTERVAL = (
     r"(?i)^[\s,;]*($|#|(track|browser)\s)|^\S+[\s,;]+[a-z_]*start\w*[\s,;]+[a-z_]*(end|stop)"
 )
+_SPACED_THOUSANDS = r"^\S+\t(\d+\t)?\d{1,3}([^\S\t]\d{3})+(\t|$)"
 
 
 def read_bed(path: PathLike) -> "pl.DataFrame":
@@ -37,16 +37,11 @@ def _intervals(table: "pl.DataFrame", path: PathLike) -> "pl.DataFrame":
         table.with_columns(text.str.replace_all('"', "", literal=True).str.strip_chars())
         .filter(~text.str.contains(_NO_INTERVAL))
         .with_columns(words=words(spaced))
-        .with_columns(
-            chrom=chrom,
-            start=start.cast(pl.Float64, strict=False),
-            end=end.cast(pl.Float64, strict=False),
-        )
+        .with_columns(chrom=chrom, start=whole_bases(start), end=whole_bases(end))
     )
-    edges = pl.col("start", "end")
     checks = {
         "is not a contig, a start and an end in whole bases": pl.all_horizontal(
-            edges.is_between(0, MAX_BASES) & (edges % 1 == 0)
+            pl.col("start", "end").is_not_null(), ~text.str.contains(_SPACED_THOUSANDS)
         ),
         "ends before it starts": pl.col("start") <= pl.col("end"),
     }
@@ -54,7 +49,7 @@ def _intervals(table: "pl.DataFrame", path: PathLike) -> "pl.DataFrame":
         if (wrong := rows.filter(~holds.fill_null(False))).height:
             line, found = wrong.select("line", "text").row(0)
             raise InputError(f"{path}: line {line}: {found[:80]!r} {cause}")
-    return rows.select("chrom", edges.cast(pl.Int64))
+    return rows.select("chrom", "start", "end")
 
 
 def read_intervals(path: PathLike) -> dict[str, NDArray[np.float64]]:

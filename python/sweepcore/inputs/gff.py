@@ -6,12 +6,12 @@ import polars as pl
 
 from sweepcore.errors import InputError
 from sweepcore.files import PathLike
-from sweepcore.inputs.text import Limits, as_tables, read_blocks
-from sweepcore.sizes import MAX_BASES
+from sweepcore.inputs.text import Limits, as_tables, read_blocks, whole_bases
 
 _LIMITS = Limits(mebibytes=4096)
 # GFF3 may give a type as its accession in the Sequence Ontology.
 _GENE = r"(?i)(^|_)gene$|^SO:0000704$"
+_AROUND = '" \xa0'
 _NAME_KEYS = ("Name", "gene_name", "gene", "gene_id", "ID")
 
 
@@ -47,15 +47,15 @@ def _features(table: pl.DataFrame, path: PathLike) -> pl.DataFrame:
         .with_columns(pl.col("text").str.splitn("\t", 9))
         .select(
             "line",
-            chrom=fields[0].str.strip_chars(),
-            kind=fields[2].str.strip_chars(),
-            start=fields[3].str.strip_chars().cast(pl.Int64, strict=False),
-            end=fields[4].str.strip_chars().cast(pl.Int64, strict=False),
+            chrom=fields[0].str.strip_chars(_AROUND),
+            kind=fields[2].str.strip_chars(_AROUND),
+            start=whole_bases(fields[3].str.strip_chars(_AROUND)),
+            end=whole_bases(fields[4].str.strip_chars(_AROUND)),
             attributes=fields[8].fill_null(""),
             whole=fields[7].is_not_null(),
         )
     )
-    sound = pl.col("whole") & start.is_between(0, end) & (end <= MAX_BASES)
+    sound = pl.col("whole") & (start <= end)
     if (wrong := rows.filter(~sound.fill_null(False))).height:
         raise InputError(
             f"{path}: line {wrong['line'][0]} is not GFF or GTF, which has nine columns with tabs "
@@ -67,7 +67,7 @@ def _features(table: pl.DataFrame, path: PathLike) -> pl.DataFrame:
 def _attribute(key: str) -> pl.Expr:
     """GFF3 has `key=value`, and GTF has `key "value"`, in which the value may hold a `;`."""
     value = pl.col("attributes").str.extract(rf'(?:^"?|;)\s*{key}(?:=|\s+)("+[^"]+|[^";]+)')
-    return value.str.strip_chars('" ')
+    return value.str.strip_chars(_AROUND)
 
 
 def _named(features: pl.DataFrame, *kept: str) -> pl.DataFrame:

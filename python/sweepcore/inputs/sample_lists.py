@@ -3,6 +3,7 @@
 import csv
 import os
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
@@ -79,7 +80,21 @@ def _read_file(path: PathLike, known: Collection[str]) -> list[_Entry]:
     if any(labels) and None in labels and all(entry.sample in known for entry in entries):
         entry = entries[labels.index(None)]
         raise InputError(f"{entry.place}{entry.sample!r} has no population, though others do")
+    _check_spelling(entries)
     return entries
+
+
+def _check_spelling(entries: list[_Entry]) -> None:
+    """A slip of the keyboard must not split a population in two."""
+    spellings: dict[str, str] = {}
+    for _, name, place in entries:
+        if name is not None:
+            plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+            if (first := spellings.setdefault(plain, name)) != name:
+                raise InputError(
+                    f"{place}the population {name!a} is nearly {first!a}; "
+                    "spell them alike, or more differently"
+                )
 
 
 def _below_heading(rows: list[_Row], known: Collection[str]) -> tuple[list[_Row], tuple[int, int]]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sweepcore.errors import InputError
 from sweepcore.files import PathLike
+from sweepcore.sizes import MAX_BASES
 
 if TYPE_CHECKING:
     import polars as pl
@@ -76,3 +77,13 @@ def words(text: "pl.Expr") -> "pl.Expr":
     """The list of what lies between blanks."""
     # Lines with single tabs, as nearly all are, have no match and so cost little.
     return text.str.replace_all(r"[^\S\t]\s*|\t\s+", "\t").str.strip_chars().str.split("\t")
+
+
+def whole_bases(text: "pl.Expr") -> "pl.Expr":
+    """A position, which R may write as `1e+05`; null if it is none, or could have thousands."""
+    import polars as pl
+
+    number = text.cast(pl.Float64, strict=False)
+    has_thousands = text.str.contains(r"^[1-9]\d{0,2}\.000$")
+    is_whole = number.is_between(0, MAX_BASES) & (number % 1 == 0) & ~has_thousands
+    return pl.when(is_whole).then(number).cast(pl.Int64)

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sweepcore.errors import InputError, ScenarioError, suggestion
-from sweepcore.sizes import MAX_BASES
 
 if TYPE_CHECKING:
     import polars as pl
@@ -96,6 +95,8 @@ def plain_name(chromosome: str) -> str:
 def _numbers(path: Path, rows: "pl.DataFrame", columns: _Columns) -> "pl.DataFrame":
     import polars as pl
 
+    from sweepcore.inputs.text import whole_bases
+
     def field(at: int) -> pl.Expr:
         return pl.col("fields").list.get(at, null_on_oob=True)
 
@@ -103,12 +104,12 @@ def _numbers(path: Path, rows: "pl.DataFrame", columns: _Columns) -> "pl.DataFra
     bases, centimorgans = pl.col("bases"), pl.col("centimorgans")
     rows = rows.with_columns(
         name=pl.lit("") if chromosome is None else field(chromosome),
-        bases=field(bases_at).cast(pl.Float64, strict=False),
+        bases=whole_bases(field(bases_at)),
         centimorgans=field(centimorgans_at).cast(pl.Float64, strict=False),
     )
     sound = pl.all_horizontal(
         pl.col("fields").list.len() == width,
-        bases.is_between(0, MAX_BASES) & (bases % 1 == 0),
+        bases.is_not_null(),
         centimorgans.abs() < 1e9,
     )
     if (wrong := rows.filter(~sound.fill_null(False))).height:

@@ -12,7 +12,9 @@ use crate::rules::VariantReader;
 use crate::vcf::VariantFile;
 use crate::{Calls, Options, Summary};
 
+/// For each thread, as all of them wait between batches.
 const BATCH_BYTES: usize = 4 << 20;
+const MAX_BATCH_SCALE: usize = 16;
 /// Bounds the wait between batches when little is kept, so that progress shows.
 const BATCH_STEPS: usize = 256;
 
@@ -218,7 +220,7 @@ impl Reader {
             cancel.check()?;
             more = self.format.step(&mut batch, cancel)?;
             bytes += batch[known..].iter().map(size_of_chunk).sum::<usize>();
-            if !more || bytes >= BATCH_BYTES {
+            if !more || bytes >= BATCH_BYTES * rayon::current_num_threads().min(MAX_BATCH_SCALE) {
                 break;
             }
         }

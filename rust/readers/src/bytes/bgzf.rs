@@ -1,10 +1,9 @@
-//! BGZF: gzip members that state their size, and so can be inflated in parallel, in place.
+//! BGZF: gzip members that state their size, and so can be inflated in parallel.
 
 use std::cell::RefCell;
 use std::io::BufRead;
 
 use libdeflater::Decompressor;
-use rayon::prelude::*;
 
 use super::raw::{Raw, room};
 use crate::error::{Error, Result, bail, invalid};
@@ -53,8 +52,6 @@ fn cut_short() -> Error {
 pub struct Bgzf {
     pub raw: Raw,
     last_was_empty: bool,
-    /// How much the last read took from the file.
-    last_stored: usize,
 }
 
 impl Bgzf {
@@ -70,19 +67,11 @@ impl Bgzf {
         Ok(Self {
             raw,
             last_was_empty: false,
-            last_stored: 0,
         })
     }
 
-    /// Puts about `count` bytes at `start`, and says how many; `None` at the end.
-    pub fn read(
-        &mut self,
-        into: &mut Vec<u8>,
-        start: usize,
-        count: usize,
-    ) -> Result<Option<usize>> {
-        // One large read goes on all threads, unlike one for each block.
-        self.raw.peek(self.last_stored.min(count))?;
+    /// The blocks that hold about `count` bytes; `None` at the end.
+    pub fn take(&mut self, count: usize) -> Result<Option<Deflated>> {
         let (mut sizes, mut stored, mut inflated) = (vec![], 0, 0);
         while inflated.max(stored) < count
             && let Some((block, content)) = self.sizes_at(stored)?
@@ -91,15 +80,9 @@ impl Bgzf {
             stored += block;
             inflated += content;
         }
-        let (mut from, mut to) = (self.raw.peek(stored)?, room(into, start, start + inflated));
-        let jobs: Vec<_> = (sizes.into_iter())
-            .filter_map(|(block, content)| from.split_off(..block).zip(to.split_off_mut(..content)))
-            .collect();
-        let jobs = jobs.into_par_iter().with_max_len(2);
-        jobs.try_for_each(|(block, content)| inflate(block, content))?;
+        let bytes = self.raw.peek(stored)?[..stored].to_vec();
         self.raw.consume(stored);
-        self.last_stored = stored;
-        Ok((stored > 0).then_some(inflated))
+        Ok((stored > 0).then_some(Deflated { bytes, sizes }))
     }
 
     /// The stored and inflated sizes of the block that starts `offset` bytes ahead.
@@ -123,10 +106,26 @@ impl Bgzf {
     }
 }
 
-fn inflate(block: &[u8], content: &mut [u8]) -> Result<()> {
-    let length = INFLATER.with_borrow_mut(|inflater| inflater.gzip_decompress(block, content));
-    if length != Ok(content.len()) {
-        bail!("the compressed data is damaged: a BGZF block fails its checksum");
+pub struct Deflated {
+    bytes: Vec<u8>,
+    /// Of each block, as it is stored and inflated.
+    sizes: Vec<(usize, usize)>,
+}
+
+impl Deflated {
+    /// Puts the content at `start`, and returns its length.
+    pub fn inflate(&self, into: &mut Vec<u8>, start: usize) -> Result<usize> {
+        let (mut from, mut to) = (0, start);
+        for &(stored, inflated) in &self.sizes {
+            let (block, content) = (
+                &self.bytes[from..from + stored],
+                room(into, to, to + inflated),
+            );
+            if INFLATER.with_borrow_mut(|it| it.gzip_decompress(block, content)) != Ok(inflated) {
+                bail!("the compressed data is damaged: a BGZF block fails its checksum");
+            }
+            (from, to) = (from + stored, to + inflated);
+        }
+        Ok(to - start)
     }
-    Ok(())
 }

@@ -7,5 +7,5 @@ mod raw;
 mod stream;
 pub mod text;
 
-pub use blocks::{Blocks, MAX_RECORD_BYTES, PIECE_BYTES, record_too_long};
+pub use blocks::{Blocks, MAX_RECORD_BYTES, PIECE_BYTES, Whole, record_too_long};
 pub use stream::Stream;

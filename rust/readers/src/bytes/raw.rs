@@ -8,12 +8,10 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use rayon::prelude::*;
 use sweepcore_haplotypes::Cancel;
 
 const CANCEL_POLL: Duration = Duration::from_millis(50);
 const LEAST_READ: usize = 1 << 16;
-const BYTES_PER_TASK: usize = 1 << 18;
 
 /// Reaches a [`Raw`] that a decompressor owns.
 #[derive(Clone, Default)]
@@ -35,7 +33,7 @@ impl Watch {
 
 enum Origin {
     /// With the offset of the next byte.
-    File(File, u64),
+    File(Arc<File>, u64),
     /// Another thread reads a pipe, so that a silent writer cannot keep us from stopping.
     Pipe(Receiver<io::Result<Vec<u8>>>, io::Cursor<Vec<u8>>),
 }
@@ -47,15 +45,7 @@ impl Origin {
         watch.check()?;
         match self {
             Self::File(file, offset) => {
-                let parts = buffer.par_chunks_mut(BYTES_PER_TASK).enumerate();
-                let start = |part: usize| *offset + (part * BYTES_PER_TASK) as u64;
-                let counts = parts.map(|(part, bytes)| read_at(file, bytes, start(part)));
-                for count in counts.collect::<io::Result<Vec<_>>>()? {
-                    length += count;
-                    if count < BYTES_PER_TASK {
-                        break;
-                    }
-                }
+                length = read_at(file, buffer, *offset)?;
                 *offset += length as u64;
             }
             Self::Pipe(receiver, unread) => loop {
@@ -120,6 +110,20 @@ impl Raw {
         Ok(Some(tail))
     }
 
+    /// Passes over bytes that any thread can then read, if this is a file that has so many.
+    pub fn claim(&mut self, count: usize) -> io::Result<Option<(Arc<File>, u64)>> {
+        let Origin::File(file, next) = &mut self.origin else {
+            return Ok(None);
+        };
+        let offset = *next;
+        if self.start < self.end || offset + count as u64 > file.metadata()?.len() {
+            return Ok(None);
+        }
+        *next += count as u64;
+        (self.watch.bytes_read).fetch_add(count as u64, Ordering::Relaxed);
+        Ok(Some((file.clone(), offset)))
+    }
+
     pub fn seek(&mut self, offset: u64) {
         if let Origin::File(_, next) = &mut self.origin {
             (*next, self.start) = (offset, self.end);
@@ -143,7 +147,7 @@ impl Raw {
 
 impl From<File> for Raw {
     fn from(file: File) -> Self {
-        Self::new(Origin::File(file, 0))
+        Self::new(Origin::File(file.into(), 0))
     }
 }
 
@@ -195,7 +199,7 @@ pub fn read_fully(
 }
 
 /// Reading at an offset lets threads share a file.
-fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
     #[cfg(unix)]
     let read = std::os::unix::fs::FileExt::read_at;
     #[cfg(windows)]

@@ -9,8 +9,8 @@ use std::sync::atomic::AtomicU64;
 use flate2::bufread::MultiGzDecoder;
 use sweepcore_haplotypes::Cancel;
 
-use super::bgzf::Bgzf;
-use super::raw::{Raw, Watch, read_fully, room};
+use super::bgzf::{Bgzf, Deflated};
+use super::raw::{Raw, Watch, read_at, read_fully, room};
 use crate::error::{Result, bail, invalid};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
@@ -20,6 +20,31 @@ enum Decoder {
     Plain(Raw),
     Gzip(Box<MultiGzDecoder<Raw>>),
     Bgzf(Bgzf),
+}
+
+/// Some of a stream's bytes, with what is left to do for them, which needs no access to it.
+pub(super) enum Claim {
+    /// So many are already in the buffer.
+    Ready(usize),
+    /// A file, an offset and a count.
+    Stored(Arc<File>, u64, usize),
+    Deflated(Deflated),
+}
+
+impl Claim {
+    /// Takes the buffer and place that the claim was made with, and returns the count of bytes.
+    pub fn fetch(self, into: &mut Vec<u8>, start: usize) -> Result<usize> {
+        match self {
+            Self::Ready(count) => Ok(count),
+            Self::Stored(file, offset, count) => {
+                if read_at(&file, room(into, start, start + count), offset)? < count {
+                    bail!("the file shrank while it was read");
+                }
+                Ok(count)
+            }
+            Self::Deflated(blocks) => blocks.inflate(into, start),
+        }
+    }
 }
 
 pub struct Stream {
@@ -101,7 +126,8 @@ impl Stream {
             // Growing by steps keeps a false count from taking memory.
             let start = held.len();
             let wanted = (count - start).min(start).max(LEAST_PEEK);
-            let added = self.decode(&mut held, start, wanted, cancel)?;
+            let claim = self.claim_new(&mut held, start, wanted, cancel)?;
+            let added = claim.map(|it| it.fetch(&mut held, start)).transpose()?;
             held.truncate(start + added.unwrap_or(0));
             self.held = held;
             if added.is_none() {
@@ -116,45 +142,45 @@ impl Stream {
         self.position += count as u64;
     }
 
-    /// Puts about `count` bytes at `start`, and says how many; `None` at the end.
-    pub(super) fn read(
+    /// The next `count` bytes or so, which are to go at `start`; `None` at the end.
+    pub(super) fn claim(
         &mut self,
         into: &mut Vec<u8>,
         start: usize,
         count: usize,
         cancel: &Cancel,
-    ) -> Result<Option<usize>> {
+    ) -> Result<Option<Claim>> {
         let held = &self.held[self.start..];
         if held.is_empty() {
             (self.held, self.start) = (vec![], 0);
-            return self.decode(into, start, count, cancel);
+            return self.claim_new(into, start, count, cancel);
         }
         let count = count.min(held.len());
         room(into, start, start + count).copy_from_slice(&held[..count]);
         self.consume(count);
-        Ok(Some(count))
+        Ok(Some(Claim::Ready(count)))
     }
 
-    fn decode(
+    fn claim_new(
         &mut self,
         into: &mut Vec<u8>,
         start: usize,
         count: usize,
         cancel: &Cancel,
-    ) -> Result<Option<usize>> {
+    ) -> Result<Option<Claim>> {
         self.watch.follow(cancel);
-        let any = |added: usize| (added > 0).then_some(added);
+        let any = |added: usize| (added > 0).then_some(Claim::Ready(added));
         let added = match &mut self.decoder {
-            Decoder::Plain(raw) => {
-                let added = raw.read(room(into, start, start + count));
-                added.map(any).map_err(Into::into)
-            }
+            Decoder::Plain(raw) => match raw.claim(count)? {
+                Some((file, offset)) => Ok(Some(Claim::Stored(file, offset, count))),
+                None => (raw.read(room(into, start, start + count)).map(any)).map_err(Into::into),
+            },
             Decoder::Gzip(gzip) => {
                 let added = read_fully(room(into, start, start + count), |_, to| gzip.read(to));
                 let damaged = |error| invalid!("the gzip stream is cut short or damaged ({error})");
                 added.map(any).map_err(damaged)
             }
-            Decoder::Bgzf(bgzf) => bgzf.read(into, start, count),
+            Decoder::Bgzf(bgzf) => bgzf.take(count).map(|it| it.map(Claim::Deflated)),
         };
         cancel.check()?;
         added

@@ -1,8 +1,8 @@
 //! Lines and numbers in text.
 
-/// The length up to the last line end.
-pub fn whole_lines(text: &[u8]) -> usize {
-    memchr::memrchr(b'\n', text).map_or(0, |newline| newline + 1)
+/// The length up to the last line end, of which the first `known` bytes have none.
+pub fn whole_lines(text: &[u8], known: usize) -> usize {
+    memchr::memrchr(b'\n', &text[known..]).map_or(0, |newline| known + newline + 1)
 }
 
 /// Lines without their line ends or trailing blanks.

@@ -32,7 +32,7 @@ impl MsFile {
             haplotypes: 0,
             sizes_vary: first == Some(b"//\t1") && command.haplotypes.is_none(),
             command,
-            blocks: Blocks::new(stream, whole_lines, 1),
+            blocks: Blocks::new(stream, whole_lines, 16),
             collector: Collector::default(),
             ended: false,
         };
@@ -45,10 +45,8 @@ impl MsFile {
 
     /// A replicate without sites lists no haplotypes, so this looks for the first with some.
     fn count_haplotypes(&mut self, cancel: &Cancel) -> Result<usize> {
-        let mut piece_bytes = 16;
         while !self.ended && self.collector.complete.len() < MAX_WITHOUT_SITES {
-            piece_bytes = PIECE_BYTES.min(2 * piece_bytes);
-            self.blocks.set_piece_bytes(piece_bytes);
+            self.blocks.piece_bytes = PIECE_BYTES.min(2 * self.blocks.piece_bytes);
             self.read(|| {}, cancel)?;
             let complete = &self.collector.complete;
             if let Some(first) = complete.iter().position(|it| it.haplotypes > 0) {

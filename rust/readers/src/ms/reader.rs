@@ -68,7 +68,7 @@ impl MsReader {
         } else if let Ancestral::Fasta(_) = options.ancestral {
             bail!("an ms file takes no FASTA: its allele 0 is ancestral");
         }
-        file.blocks.set_piece_bytes(options.piece_bytes);
+        file.blocks.piece_bytes = options.piece_bytes;
         let calls = options.calls.unwrap_or(Calls::Phased);
         let samples = (options.populations.iter()).map(|members| samples_of(members.len(), calls));
         let samples: Vec<_> = samples.collect::<Result<_>>()?;

@@ -34,7 +34,7 @@ fn lengths(bytes: &mut Cursor) -> Result<(usize, usize)> {
 }
 
 /// A record that claims to be past the limit is not waited for, but left for `decode` to refuse.
-pub fn whole_records(bytes: &[u8]) -> usize {
+pub fn whole_records(bytes: &[u8], _known: usize) -> usize {
     let mut end = 0;
     while let Ok((shared, calls)) = lengths(&mut Cursor(&bytes[end..])) {
         match 8 + shared + calls {

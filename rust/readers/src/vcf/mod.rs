@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use sweepcore_haplotypes::Cancel;
 
 use crate::bytes::text::whole_lines;
-use crate::bytes::{Blocks, Stream};
+use crate::bytes::{Blocks, Stream, Whole};
 use crate::error::{Error, Result};
 use crate::names::same_contig;
 use crate::records::{Numbering, Settings, Source, Status, Table};
@@ -62,7 +62,7 @@ impl VariantFile {
             Kind::Bcf => (Numbering::Records, 0),
             _ => (Numbering::Lines, self.header.lines),
         };
-        let (whole, decode): (fn(&[u8]) -> usize, Decode) = match self.kind {
+        let (whole, decode): (Whole, Decode) = match self.kind {
             Kind::Bcf => (bcf::whole_records, bcf::decode),
             _ => (whole_lines, text::decode),
         };
