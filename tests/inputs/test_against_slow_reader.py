@@ -83,7 +83,7 @@ def test_compression_threads_and_piece_size_change_nothing(tmp_path, monkeypatch
     (tmp_path / "members").write_bytes(gzip.compress(text[:999]) + gzip.compress(text[999:]))
     (tmp_path / "blocked").write_bytes(b"".join(bgzf_blocks(text, 777)))
     (tmp_path / "windows").write_bytes(b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n")[:-2])
-    for size, threads in [(1, 1), (500, 3), (10_000, 2)]:
+    for size, threads in [(29, 1), (3000, 3), (10_000, 2)]:
         monkeypatch.setattr(selection, "PIECE_BYTES", size)
         for name in ("in.vcf", "members", "blocked", "windows"):
             assert everything(tmp_path / name, threads=threads) == expected

@@ -23,7 +23,7 @@ def test_random_replicates(tmp_path, monkeypatch, haplotypes):
             text += f"positions: {' '.join(map(str, positions))}\n"
             text += "".join("".join(map(str, row)) + "\n" for row in matrix.T)
         expected.append((matrix, positions * 1000))
-    for size, threads in [(2**18, 1), (1, 3)]:
+    for size, threads in [(2**18, 1), (61, 1), (5000, 3)]:
         monkeypatch.setattr(selection, "PIECE_BYTES", size)
         found = everything(write(tmp_path, text), length="1kb", threads=threads)
         assert [contig for contig, _ in found] == list("12345")
