@@ -70,7 +70,7 @@ class Manifest:
     def read(cls, folder: Path) -> Self:
         path = folder / FILE_NAME
         document = _load(path)
-        version, count = document.get("format_version"), document.get("count")
+        version, count = document.get("format_version"), document.get("count", 0)
         if type(version) is int and version > FORMAT_VERSION:
             raise StorageError(
                 f"{folder} has dataset format {version}, and this sweepcore reads format "

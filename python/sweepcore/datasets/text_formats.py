@@ -55,7 +55,8 @@ def _ms_replicate(haplotypes: Haplotypes, index: int, layout: Layout) -> Iterato
     octets = np.packbits(haplotypes.to_numpy().view(np.uint8), axis=1, bitorder="little").T.copy()
     for rows in _pieces(0, count, bytes_each=sites):
         octet, bit = np.divmod(np.arange(count)[rows], 8)
-        yield _rows(octets[octet] >> bit.astype(np.uint8)[:, None] & 1 | ord("0"), b"\n")
+        characters = (octets[octet] >> bit.astype(np.uint8)[:, None] & 1) | ord("0")
+        yield _rows(characters.astype(np.uint8, copy=False), b"\n")
 
 
 def _vcf_header(layout: Layout) -> bytes:
