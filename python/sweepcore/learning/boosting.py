@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import lightgbm
 import numpy as np
-from numpy.typing import NDArray
 
 from sweepcore._core import Cancel
 from sweepcore.errors import InputError
@@ -28,20 +27,6 @@ class _Head(NamedTuple):
     objective: dict[str, Any]
     labels: Floats
     """NaN for examples that say nothing about this head."""
-
-
-class _Rows(lightgbm.Sequence):
-    """Hands over a batch at a time, where LightGBM would copy all rows that are not contiguous."""
-
-    def __init__(self, inputs: Floats) -> None:
-        self._inputs = inputs
-
-    def __len__(self) -> int:
-        return len(self._inputs)
-
-    def __getitem__(self, rows: int | slice | list[int]) -> NDArray[Any]:
-        # It samples single rows for the bins' edges, and wants those in double precision.
-        return np.array(self._inputs[rows], None if isinstance(rows, slice) else np.float64)
 
 
 def fit_trees(
@@ -73,8 +58,8 @@ def fit_trees(
     each = min(resources.threads // len(heads), count // ROWS_PER_THREAD)
     parameters = {"num_threads": max(1, each)} | parameters
     binning = parameters | {"num_threads": resources.threads}
-    binned = lightgbm.Dataset(_Rows(training.inputs), params=binning)
-    binned_held_out = lightgbm.Dataset(_Rows(held_out.inputs), reference=binned, params=binning)
+    binned = lightgbm.Dataset(training.inputs, params=binning)
+    binned_held_out = lightgbm.Dataset(held_out.inputs, reference=binned, params=binning)
     jobs = [
         (head, _labelled(binned, head.labels), _labelled(binned_held_out, check.labels))
         for head, check in heads
