@@ -23,7 +23,7 @@ from sweepcore.observation import Locus, Observer
 from sweepcore.scenarios import Scenario
 from sweepcore.threads import thread_count
 
-MODES = ("hard", "rnm", "sgv")
+_SWEEP_MODES = ("hard", "rnm", "sgv")
 SWEEP_PRIOR = 0.05
 _FINGERPRINTS = "fingerprints.bin"
 _REFERENCES = "references.safetensors"
@@ -167,10 +167,10 @@ class Model:
         columns["mode"] = pl.Series(
             np.array(classes)[probabilities.argmax(axis=1)], dtype=pl.String
         )
-        if set(classes) <= set(MODES):
+        if set(classes) <= set(_SWEEP_MODES):
             columns |= {
                 f"p_{mode}": pl.repeat(None, len(probabilities), dtype=pl.Float64, eager=True)
-                for mode in MODES
+                for mode in _SWEEP_MODES
             }
         columns |= {f"p_{name}": probabilities[:, index] for index, name in enumerate(classes)}
         for index in range(1, len(self.task.targets)):

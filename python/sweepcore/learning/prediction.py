@@ -67,6 +67,8 @@ def predict(
     if output is not None:
         record = provenance(
             inputs=source.paths,
+            center=center,
+            real_size=real_size,
             model=model,
             seed=loaded.record["seed"],
             reading=source.summary.to_dict(),
