@@ -54,7 +54,7 @@ def check_missing_extras() -> None:
     )
     for extra, arguments in [
         ("torch", "train-theta 10"),
-        ("torch", f"scan {GENOME} --scenario human --learner cnn -o out"),
+        ("torch", f"scan {GENOME} --scenario human --learner network -o out"),
         ("slim", "simulate human -n 1 -o slim --engine slim"),
         ("dask", "simulate human -n 1 -o dask --scheduler tcp://127.0.0.1:8786"),
         ("trees", "stats empty.trees --size 1kb"),

@@ -4,6 +4,8 @@ from .datasets import export_dataset as export_dataset
 from .datasets import export_simulations as export_simulations
 from .datasets import recompute_features as recompute_features
 from .datasets import simulate_dataset as simulate_dataset
+from .datasets import summarise_replicates as summarise_replicates
+from .datasets.export import is_export_name as is_export_name
 from .errors import InputError as InputError
 from .errors import MissingDependencyError as MissingDependencyError
 from .errors import ScenarioError as ScenarioError
@@ -33,6 +35,7 @@ from .scanning.demo import demo as demo
 from .scanning.result import Scan as Scan
 from .scanning.scan import scan as scan
 from .scenarios import Scenario as Scenario
+from .scenarios.scenario import scenario_text as scenario_text
 from .simulation import Replicate as Replicate
 from .simulation import simulate as simulate
 from .simulation.rescaling import rescale_selection as rescale_selection

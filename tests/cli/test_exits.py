@@ -11,7 +11,7 @@ import pytest
 def ended_by(statement, **environment):
     """Runs `sweepcore demo` in a process of its own, with this in place of the job."""
     script = f"""
-import os, signal, time, sweepcore, sweepcore.cli
+import logging, os, signal, time, sweepcore, sweepcore.cli
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
 def interrupted_import():
     try:
@@ -108,3 +108,8 @@ def test_quiet_goes_before_or_after_the_command(cli, tmp_path):
     arguments = ["simulate", "human", "-n", 1, "-o", tmp_path / "a.ms", "--overwrite"]
     assert "holds 1" in cli(*arguments).stderr
     assert cli("-q", *arguments).stderr == cli(*arguments, "-q").stderr == ""
+
+
+def test_warnings_alone_are_marked():
+    result = ended_by("log = logging.getLogger('sweepcore'); log.info('a'); log.warning('5% b')")
+    assert result.stderr.splitlines() == ["a", "Warning: 5% b"]

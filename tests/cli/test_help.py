@@ -92,3 +92,11 @@ sys.exit(" ".join({"numpy", "polars", "tqdm", "sweepcore._core"} & sys.modules.k
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
+
+
+def test_scenario_has_a_function(cli, tmp_path):
+    text = sweepcore.scenario_text("human")
+    assert text == cli("scenario", "human").stdout
+    (tmp_path / "human.toml").write_text(text, encoding="utf-8")
+    checked = sweepcore.scenario_text(tmp_path / "human.toml")
+    assert checked == sweepcore.Scenario.load("human").to_toml()

@@ -25,6 +25,11 @@ COMMANDS = {
 }
 
 
+class _Notes(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return f"{'Warning: ' * (record.levelno == logging.WARNING)}{record.getMessage()}"
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -70,6 +75,7 @@ def commands(ctx: click.Context, quiet: bool) -> None:
     """
     log = logging.getLogger("sweepcore")
     handler = logging.StreamHandler()
+    handler.setFormatter(_Notes())
     log.addHandler(handler)
     log.setLevel(logging.WARNING if quiet else logging.INFO)
     ctx.call_on_close(lambda: log.removeHandler(handler))

@@ -2,6 +2,8 @@
 
 import click
 
+import sweepcore
+
 
 @click.command("scenario")
 @click.argument("name", metavar="SCENARIO")
@@ -16,6 +18,4 @@ def command(name: str) -> None:
       sweepcore scenario human > mine.toml
       sweepcore scenario mine.toml
     """
-    from sweepcore.scenarios import PRESETS, Scenario, preset_text
-
-    click.echo(preset_text(name) if name in PRESETS else Scenario.load(name).to_toml(), nl=False)
+    click.echo(sweepcore.scenario_text(name), nl=False)

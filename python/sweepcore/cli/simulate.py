@@ -1,5 +1,6 @@
 """`sweepcore simulate`."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -73,10 +74,6 @@ def command(
       sweepcore simulate --from training -o coarse --dimension 11
       sweepcore simulate human -n 20 -o sweeps.vcf.gz
     """
-    from sweepcore.datasets import summarise
-    from sweepcore.datasets.export import is_export_name
-    from sweepcore.progress import log
-
     settings: dict[str, Any] = {"threads": threads, "executor": executor}
     if source is not None:
         _refuse(("scenario", "count", "engine", "script", "seed"), "with --from")
@@ -89,7 +86,7 @@ def command(
         inputs = [loaded, count, output]
         settings |= {"seed": seed, "engine": _engine(engine, script)}
 
-    if is_export_name(output):
+    if sweepcore.is_export_name(output):
         _refuse(("keep_haplotypes", "masked", *grid), "to an exported file")
         export: Any = sweepcore.export_dataset if source else sweepcore.export_simulations
         truth = export(*inputs, overwrite=overwrite, **settings)
@@ -102,7 +99,7 @@ def command(
         truth = make(
             *inputs, observer=observer, keep_haplotypes=keep_haplotypes, **settings
         ).parameters
-    log.info(f"{output} holds {summarise(truth)}.")
+    logging.getLogger("sweepcore").info(f"{output} holds {sweepcore.summarise_replicates(truth)}.")
 
 
 def _refuse(names: tuple[str, ...], where: str) -> None:

@@ -3,7 +3,7 @@
 from sweepcore.datasets.dataset import Batch, Dataset
 from sweepcore.datasets.export import export_dataset, export_simulations
 from sweepcore.datasets.generate import recompute_features, simulate_dataset
-from sweepcore.datasets.summary import summarise
+from sweepcore.datasets.summary import summarise_replicates
 
 __all__ = [
     "Batch",
@@ -12,5 +12,5 @@ __all__ = [
     "export_simulations",
     "recompute_features",
     "simulate_dataset",
-    "summarise",
+    "summarise_replicates",
 ]

@@ -3,7 +3,7 @@
 import polars as pl
 
 
-def summarise(parameters: pl.DataFrame) -> str:
+def summarise_replicates(parameters: pl.DataFrame) -> str:
     """How many replicates of each mode a table of true parameters has, and at what loss."""
     modes = parameters.group_by("mode", maintain_order=True).len().rows()
     counts = ", ".join(f"{count:,} {mode}" for mode, count in modes)

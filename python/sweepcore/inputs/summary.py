@@ -104,7 +104,7 @@ class ReadSummary:
         """Send the summary to the `sweepcore` logger."""
         log.info("%s", "\n".join(self._lines()))
         for warning in self.warnings:
-            log.warning("Warning: %s", warning)
+            log.warning(warning)
 
     def __str__(self) -> str:
         return "\n".join(self._lines() + [f"Warning: {warning}" for warning in self.warnings])

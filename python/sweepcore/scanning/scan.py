@@ -228,7 +228,7 @@ def _warnings(
             own += mimics.sample_warnings(found, source.samples[group.population].names)
         warnings += [f"{group}: {each}" if len(surveys) > 1 else each for each in own]
     for warning in warnings:
-        log.warning(f"Warning: {warning}")
+        log.warning(warning)
     return warnings
 
 

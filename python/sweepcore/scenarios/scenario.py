@@ -25,6 +25,11 @@ _ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*[\w"'-][^.=,#\n]*+){100}""")
 _MAP = "population.recombination_map"
 
 
+def scenario_text(scenario: PathLike) -> str:
+    """A preset with its comments, or a file checked and with its defaults filled in, as TOML."""
+    return preset_text(str(scenario)) if scenario in PRESETS else Scenario.load(scenario).to_toml()
+
+
 def preset_text(name: str) -> str:
     """A preset as a commented scenario file."""
     if name not in PRESETS:
