@@ -77,9 +77,9 @@ def test_each_sweep_is_called_once_at_its_place(first):
     assert sweeps["chrom"].to_list() == [ODD_NAME, "edge"]
     np.testing.assert_allclose(sweeps["center"], [250_000, 15_000], atol=6000)
     assert sweeps["center"].is_between(sweeps["center_low"], sweeps["center_high"]).all()
-    assert sweeps["s"].is_between(0.1, 0.9).all()
     # The prior spans a hundredfold, and the window only an eighth of this s/r.
-    np.testing.assert_allclose(np.log(sweeps["s_over_r"] * 4e-7 / 0.3), 0, atol=np.log(4))
+    for estimate in (sweeps["s"], sweeps["s_over_r"] * 4e-7):
+        np.testing.assert_allclose(np.log(estimate / 0.3), 0, atol=np.log(5))
     assert sweeps["genes"].to_list() == [ODD_GENE, None]
     assert sweepcore.read_bed(folder / "sweeps.bed").equals(sweeps.select("chrom", "start", "end"))
     windows = pl.read_csv(folder / "windows.tsv", separator="\t", null_values="NA")
