@@ -20,7 +20,8 @@ from sweepcore.simulation import simulate
 def test_ms_holds_the_replicates_and_the_table_their_truth(scenario, tmp_path):
     truth = export_simulations(scenario, 5, tmp_path / "out.ms", seed=3)
     header, *blocks = (tmp_path / "out.ms").read_text().split("\n//\n")
-    assert header == "ms 12 5\n3\n"
+    assert header == f"ms 12 5 {scenario.length}\n3\n"
+    assert read(tmp_path / "out.ms", region="1").span == (0, scenario.length)
     assert len(blocks) == 5
     for index, block in enumerate(blocks):
         replicate = simulate(scenario, seed=3, index=index)
@@ -85,7 +86,7 @@ def test_a_dataset_exports_the_same_text(scenario, tmp_path, suffix):
 def test_replicates_without_snps(scenario, tmp_path):
     scenario = scenario.replace({"population.mutation_rate": 0})
     export_simulations(scenario, 2, tmp_path / "out.ms")
-    assert (tmp_path / "out.ms").read_text() == "ms 12 2\n1\n" + "\n//\nsegsites: 0\n\n" * 2
+    assert (tmp_path / "out.ms").read_text().endswith("\n1\n" + "\n//\nsegsites: 0\n\n" * 2)
     export_simulations(scenario, 2, tmp_path / "out.vcf.gz")
     assert (tmp_path / "out.vcf.gz").read_bytes().count(bgzf(b"")) == 1
 

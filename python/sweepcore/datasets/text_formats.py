@@ -38,7 +38,7 @@ class TextFormat:
 
 
 def _ms_header(layout: Layout) -> bytes:
-    return f"ms {layout.haplotypes} {layout.replicates}\n{layout.seed}\n".encode()
+    return f"ms {layout.haplotypes} {layout.replicates} {layout.length}\n{layout.seed}\n".encode()
 
 
 def _ms_replicate(haplotypes: Haplotypes, index: int, layout: Layout) -> Iterator[bytes]:
