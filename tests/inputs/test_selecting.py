@@ -139,3 +139,14 @@ def test_commands_get_only_the_options_that_were_given():
 
     arguments = ["a", "-", "--length", "2kb", "--min-dp", "0"]
     assert CliRunner().invoke(command, arguments, catch_exceptions=False).exit_code == 0
+
+
+def test_a_mask_that_lacks_a_contig_is_named_with_the_options(tmp_path):
+    path = write_vcf(tmp_path, [record(5, "0|1 0|0", contig=name) for name in "12"])
+    (mask := tmp_path / "mask.bed").write_text("chr1\t0\t10\nchrom2\t0\t10\n")
+    summary = drained(path, mask=mask, max_missing=0.5).summary.to_dict()
+    assert summary["options"] == {"mask": str(mask), "max_missing": 0.5}
+    assert summary["warnings"] == [
+        f"{mask} lists no base of 1 contig with records, so nothing is accessible there: 2."
+    ]
+    assert not drained(path, mask=mask, region="1").summary.warnings

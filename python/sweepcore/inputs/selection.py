@@ -96,3 +96,8 @@ class Selection:
                     f"{path}: none of its contigs is in the input; "
                     f"for {first!r}, {suggestion(first, names)}"
                 )
+
+    def unmasked(self, contigs: Collection[str]) -> list[str]:
+        """Those that a mask leaves out whole."""
+        mask = self._masks.get("mask")
+        return [] if mask is None else [name for name in contigs if not mask.has(name)]

@@ -190,6 +190,7 @@ class Source:
         contigs = counts["contigs"] + counts["other_contigs"]
         self._add_contigs(contigs)
         self._replicates += len(contigs)
+        self.summary.unmasked += self._selection.unmasked(counts["contigs"])
         self.summary.add(self._name, counts, self._samples)
 
     def _check_names(self) -> None:

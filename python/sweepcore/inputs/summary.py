@@ -1,5 +1,6 @@
 """What a read kept and left out, and why."""
 
+import json
 from collections import Counter
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -38,6 +39,8 @@ class ReadSummary:
         """For each population, positions by what became of them, and counts of calls and bases."""
         self.seemingly_haploid: dict[str, list[str]] = {}
         """For a sex chromosome, the diploid samples with few heterozygous calls at its start."""
+        self.unmasked: list[str] = []
+        """Contigs that have records, but of which the mask lists no base."""
 
     def describe(
         self, calls: str, samples: Mapping[str | None, "SampleSet"], length: float | None
@@ -65,8 +68,10 @@ class ReadSummary:
             | dict(self.populations[name])
             for name, samples in self._samples.items()
         ]
+        given = {name: value for name, value in self._options.items() if value is not None}
         return {
             "kind": self._kind,
+            "options": json.loads(json.dumps(given, default=str)),
             "calls": self._calls,
             **self.totals,
             "populations": populations,
@@ -81,9 +86,13 @@ class ReadSummary:
         for contig, names in self.seemingly_haploid.items():
             warnings.append(
                 f"{_count(len(names), 'sample')} coded as diploid had few heterozygous calls "
-                f"at the start of {contig}, as males would: {', '.join(names[:40])}"
-                f"{', …' if len(names) > 40 else ''}. They count twice, as written; "
-                "name them with --haploid to count them once."
+                f"at the start of {contig}, as males would: {_some(names)}. They count twice, "
+                "as written; name them with --haploid to count them once."
+            )
+        if self.unmasked:
+            warnings.append(
+                f"{self._options['mask']} lists no base of {_count(len(self.unmasked), 'contig')} "
+                f"with records, so nothing is accessible there: {_some(self.unmasked)}."
             )
         if not self._samples:
             warnings.append("The input has no samples, so it gives no sites.")
@@ -173,3 +182,7 @@ class ReadSummary:
 
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:40]) + ", …" * (len(names) > 40)
