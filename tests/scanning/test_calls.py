@@ -1,5 +1,7 @@
 """The search, the thresholds and the merging of calls, on scores whose answers are known."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -9,9 +11,10 @@ from sweepcore import InputError
 from sweepcore.inputs.gff import read_genes
 from sweepcore.learning.finder import Pyramid
 from sweepcore.observation import Locus
-from sweepcore.scanning.annotation import genes_near, on_contigs
+from sweepcore.scanning.annotation import genes_near, maps_by_contig, on_contigs
 from sweepcore.scanning.calls import Null, Rule, distinct_sweeps
 from sweepcore.scanning.search import Search
+from sweepcore.scenarios.map_files import read_map
 from tests.learning.scenarios import SMALL
 
 GENERATOR = np.random.default_rng(1)
@@ -96,3 +99,11 @@ def test_a_file_that_is_not_gff_is_refused_by_line(tmp_path):
     (path := tmp_path / "genes.bed").write_text("# genes\n2\t10\t20\tA\n")
     with pytest.raises(InputError, match=r"genes\.bed: line 2 is not GFF"):
         read_genes(path)
+
+
+def test_a_map_matches_contigs_as_other_files_do(tmp_path):
+    rows = [f"{name} . {at} {at}000\n" for name in ("chr2", "23", "MT") for at in (1, 2)]
+    (path := tmp_path / "plink.map").write_text("".join(rows))
+    genetic_map = SimpleNamespace(path=path, markers=read_map(path))
+    assert list(maps_by_contig(genetic_map, ["2", "chrX", "chrM", "5"])) == ["2", "chrX", "chrM"]
+    assert list(maps_by_contig(genetic_map, ["23", "X"])) == ["23"]

@@ -23,7 +23,11 @@ def maps_by_contig(genetic_map: RecombinationMap, contigs: Sequence[str]) -> dic
                 "add a chromosome column, or choose a contig with --region"
             )
         return dict.fromkeys(contigs, markers[""])
-    found = {name: markers[plain_name(name)] for name in contigs if plain_name(name) in markers}
+    # PLINK numbers the human X.
+    if "23" in markers and "X" not in markers and "23" not in map(plain_name, contigs):
+        markers = markers | {"X": markers["23"]}
+    theirs = Contigs(list(markers))
+    found = {name: markers[other] for name in contigs if (other := theirs.find(name.upper()))}
     _require_shared(genetic_map.path, found, markers, contigs)
     if missing := [name for name in contigs if name not in found]:
         log.info(f"The map lacks {len(missing):,} contigs, like {missing[0]}; they go without.")
