@@ -140,6 +140,7 @@ def _stress(studio: Studio) -> str:
 def _neutral(studio: Studio, data: Path) -> str:
     answers = {
         "neutral simulations": studio.predictions("cnn", "neutral"),
+        "the same, with the CNN for partial sweeps": studio.predictions("cnn-partial", "neutral"),
         "DGRP, start of 3R": flies.real_windows(studio, data),
     }
     rows = [
