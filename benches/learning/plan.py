@@ -102,7 +102,7 @@ def _cnn(epochs: int = 2, **settings: Any) -> Training:
 
 
 CURVES = dict.fromkeys(("lightgbm", "network"), (1500, 4500, 15_000, 48_000))
-REPLICATES = range(1, 6)
+REPLICATES = range(1, 11)
 MODELS = {
     "cnn": Training("paper", 15_000, "cnn"),
     "cnn-hard-soft": _cnn(8, classes="hard,soft=rnm+sgv"),
