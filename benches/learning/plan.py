@@ -71,7 +71,7 @@ class Data:
 TARGET_TESTS = {"partial": 3000, "r-times-3": 1500, "r-over-3": 1500}
 # Seeds from 100 up are for tests alone: no choice of features or settings was made on them.
 DATA = {
-    "paper": Data(PAPER, 48_000, 1),
+    "paper": Data(PAPER, 60_000, 1),
     "test": Data(PAPER, 24_000, 100),
     **{
         name: Data(each, TARGET_TESTS.get(name, 600), seed)
@@ -101,7 +101,7 @@ def _cnn(epochs: int = 2, **settings: Any) -> Training:
     return Training("paper", 15_000, "cnn", settings, epochs)
 
 
-CURVES = dict.fromkeys(("lightgbm", "network"), (1500, 4500, 15_000, 48_000))
+CURVES = dict.fromkeys(("lightgbm", "network"), (1500, 4500, 15_000, 60_000))
 REPLICATES = range(1, 11)
 MODELS = {
     "cnn": Training("paper", 15_000, "cnn"),
