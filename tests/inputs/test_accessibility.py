@@ -62,6 +62,24 @@ def test_the_desert_of_a_strong_sweep_is_no_gap(tmp_path, size, strength, length
     assert len(found.accessible) == 1
 
 
+@pytest.mark.parametrize(("carriers", "is_gap"), [(1, False), (7, False), (8, True), (30, True)])
+@pytest.mark.parametrize("rare", [0, 1])
+@pytest.mark.parametrize("ancestral", ["AA=A", "AA=G"])
+def test_singletons_show_a_gap_if_many_haplotypes_have_them(
+    tmp_path, monkeypatch, carriers, is_gap, rare, ancestral
+):
+    positions = [*range(0, 3000, 15), *range(8000, 11_000, 15)]
+    matrix = np.full((400, 140), 1 - rare)
+    matrix[range(400), 139 - 4 * (np.arange(400) % carriers)] = rare
+    matrix[::3, :2] = -1
+    path = write_vcf(tmp_path, diploid_records(matrix, positions, info=ancestral))
+    expected = [[0, 2986], [8000, 10_986]] if is_gap else [[0, 10_986]]
+    assert read(path, calls="phased").accessible.tolist() == expected
+    monkeypatch.setattr(selection, "PIECE_BYTES", 3000)
+    part = read(path, calls="phased", region="1:2001-9000", threads=2)
+    assert part.accessible.tolist() == np.clip(expected, 2000, 9000).tolist()
+
+
 def test_dropping_sites_leaves_diversity_per_base_unbiased(tmp_path):
     draw = np.random.default_rng(1)
     positions = draw.geometric(1 / 50, 30_000).cumsum()

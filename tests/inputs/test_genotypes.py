@@ -3,7 +3,7 @@ import gzip
 import numpy as np
 import pytest
 
-from sweepcore import InputError
+from sweepcore import InputError, stats
 from sweepcore.inputs import open_source, read, selection
 from tests.inputs.writing import diploid_records, drained, everything, record, sites, write_vcf
 
@@ -65,6 +65,20 @@ def test_ancestral_alleles(tmp_path):
     assert read(path).polarised.tolist() == [True, True, False, False, False]
     assert not read(path, ancestral="none").polarised.any()
     assert read(path, ancestral="ref").polarised.all()
+
+
+def test_ancestral_alleles_may_start_late(tmp_path):
+    infos = ["."] * 6000 + ["AA=A"] * 2000
+    records = [record(at + 1, "0|1 1|1", info=info) for at, info in enumerate(infos)]
+    path = write_vcf(tmp_path, records)
+    values = stats(path, size=2000, stats="fay_wu_h")["fay_wu_h"]
+    assert values.to_list() == [None, None, None, pytest.approx(1 / 2 - 3 / 2)]
+    assert not open_source(path).polarised
+    with pytest.raises(InputError, match="needs ancestral alleles"):
+        stats(path, size=2000, stats="fay_wu_h", ancestral="none")
+    path.write_text(path.read_text().replace("ID=AA", "ID=BB"))
+    with pytest.raises(InputError, match="declare INFO/AA in the header"):
+        stats(path, size=2000, stats="fay_wu_h")
 
 
 def test_a_fasta_in_another_order_and_naming(tmp_path):

@@ -99,6 +99,12 @@ def test_h12_peaks_at_the_known_sweep(public_data, name, peak, median, start, en
     assert (h12.max(), np.median(h12)) == pytest.approx((peak, median), rel=0.15)
 
 
+@pytest.mark.parametrize("region", ["X", "X:11290001-11305000", "X:11302001-11303000"])
+def test_a_run_without_records_among_singletons_is_a_gap(public_data, region):
+    starts, ends = read(public_data / "real" / "gambiae_x.vcf.gz", region=region).accessible.T
+    assert not ((starts < 11_305_345) & (ends > 11_300_127)).any()
+
+
 def test_the_males_of_gambiae_are_reported(public_data):
     females = (public_data / "real" / "gambiae_x.females.txt").read_text().split()
     source = drained(public_data / "real" / "gambiae_x.vcf.gz")

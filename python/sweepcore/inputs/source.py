@@ -54,6 +54,8 @@ class Source:
     calls: Calls
     polarised: bool
     """Whether most of the first sites have an ancestral allele."""
+    may_be_polarised: bool
+    """Whether any of them has one, or INFO/AA in the header or a FASTA says that others may."""
     length: float | None
     """The length of each contig of an ms file or a tree sequence."""
     summary: ReadSummary
@@ -154,7 +156,7 @@ class Source:
     def _describe(self, reader: readers.Reader) -> None:
         description = reader.description()
         self.calls, self.polarised = description["calls"], description["polarised"]
-        self.length = description["length"]
+        self.length, self.may_be_polarised = description["length"], description["may_be_polarised"]
         self.samples = {
             # Unphased calls from an ms file are pairs of its haplotypes.
             population: SampleSet(tuple(names[:: len(names) // len(ploidy)]), tuple(ploidy))

@@ -127,7 +127,7 @@ def _open_grids(
         most_per_contig=most_values // (windows * len(wanted or names.SEVEN)),
         **options,
     ) as (source, batches):
-        chosen = names.resolve(wanted, phased=source.phased, polarised=source.polarised)
+        chosen = names.resolve(wanted, phased=source.phased, polarised=source.may_be_polarised)
 
         def measure(pieces: list[Piece]) -> _Part:
             jobs = [Job(each, grid.windows(centers)) for each, centers in centers_of(pieces)]

@@ -74,7 +74,7 @@ def _tables(
     stats: str | Iterable[str] | None,
     threads: int | None,
 ) -> Iterator[pl.DataFrame]:
-    chosen = names.resolve(stats, phased=source.phased, polarised=source.polarised)
+    chosen = names.resolve(stats, phased=source.phased, polarised=source.may_be_polarised)
     batches = windowed(source, new_cursor, windows_at_once=_WINDOWS_AT_ONCE)
     tables = (
         locate(pieces, source).hstack(

@@ -41,8 +41,8 @@ def resolve(names: str | Iterable[str] | None, *, phased: bool, polarised: bool)
             raise InputError(_why_not(name, offered))
     if "fay_wu_h" in wanted and not polarised:
         raise InputError(
-            "fay_wu_h needs ancestral alleles, and the data has none: "
-            "give INFO/AA or --ancestral, or polarised=True for a matrix"
+            "fay_wu_h needs ancestral alleles, and none were found: "
+            "declare INFO/AA in the header, give --ancestral, or use polarised=True for a matrix"
         )
     return [offered[name] for name in wanted]
 

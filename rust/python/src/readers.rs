@@ -199,6 +199,7 @@ impl PyReader {
         };
         fields.set_item("calls", calls)?;
         fields.set_item("polarised", description.polarised)?;
+        fields.set_item("may_be_polarised", description.may_be_polarised)?;
         fields.set_item("ploidy", &description.ploidy)?;
         fields.set_item("first_contigs", names(&description.first_contigs))?;
         fields.set_item("length", description.length)?;

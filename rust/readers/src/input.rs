@@ -42,6 +42,8 @@ pub struct Description {
     pub calls: Calls,
     /// Whether most sites have an ancestral allele.
     pub polarised: bool,
+    /// Whether any site might have one, even if the first do not.
+    pub may_be_polarised: bool,
     /// For each population, the ploidy of its samples on the first contig.
     pub ploidy: Vec<Vec<u8>>,
     /// The contigs that the first records are on.

@@ -77,6 +77,7 @@ impl MsReader {
             description: Description {
                 calls,
                 polarised: options.ancestral != Ancestral::Unknown,
+                may_be_polarised: options.ancestral != Ancestral::Unknown,
                 ploidy: samples.iter().map(|each| each.ploidy().into()).collect(),
                 first_contigs: vec![],
                 length: options.length,

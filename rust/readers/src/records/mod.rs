@@ -25,6 +25,10 @@ pub trait Source: Send {
     fn x_is_23(&self) -> bool {
         false
     }
+    /// Whether a header says that records can have an ancestral allele.
+    fn declares_ancestral(&self) -> bool {
+        false
+    }
     /// `None` at the end. Records are numbered within the whole input.
     fn next(
         &mut self,

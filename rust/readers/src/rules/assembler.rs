@@ -39,6 +39,7 @@ impl Assembler {
         options: Options,
         fasta: Option<Fasta>,
         x_is_23: bool,
+        declares_ancestral: bool,
     ) -> Result<Self> {
         let first = || queue.contigs.iter().take(queue.looked_ahead().unwrap_or(0));
         let layouts = |phased| LayoutCache::new(samples.len(), &options.populations, phased);
@@ -63,6 +64,11 @@ impl Assembler {
                 (Ancestral::Reference, _) => true,
                 (_, Some(fasta)) => first().any(|contig| fasta.has(&contig.name)),
                 _ => evidence.mostly_polarised(),
+            },
+            may_be_polarised: match options.ancestral {
+                Ancestral::Reference | Ancestral::Fasta(_) => true,
+                Ancestral::Info => declares_ancestral || evidence.any_polarised(),
+                Ancestral::Unknown => false,
             },
             ploidy: options.populations.iter().map(of_members).collect(),
             first_contigs: first().map(|contig| contig.name.clone()).collect(),

@@ -209,8 +209,9 @@ impl Scratch {
         let flip = if is_ancestral { u64::MAX } else { 0 };
         let (carriers, unusable) = (position.alternates[allele], &self.unusable);
         let sites = &mut part.sites;
+        let row = sites.alleles.len();
         if missing > 0 {
-            sites.missing.resize(sites.alleles.len(), 0);
+            sites.missing.resize(row, 0);
             members.gather(&mut sites.missing, unusable.iter().copied());
             let words = carriers.iter().zip(unusable);
             members.gather(
@@ -224,6 +225,11 @@ impl Scratch {
         sites.polarised.push(polarised);
         if haplotypes >= FEW_HAPLOTYPES {
             mark.minor_copies = counts[allele].min(called - counts[allele]);
+        }
+        if mark.minor_copies == 1 {
+            let missing = sites.missing.get(row..).unwrap_or_default();
+            let is_one = (counts[allele] == 1) != is_ancestral;
+            mark.carrier = first_carrier(&sites.alleles[row..], missing, is_one);
         }
         if part.sites.samples.phased() && !position.unphased.is_empty() {
             part.tally.unphased_calls += u64::from(self.count_unphased(position, members, mark));
@@ -257,6 +263,18 @@ impl Scratch {
         }
         unphased
     }
+}
+
+/// The first haplotype that is called as allele 1, or else as allele 0.
+#[inline(always)]
+fn first_carrier(alleles: &[u64], missing: &[u64], of_one: bool) -> u32 {
+    let flip = if of_one { 0 } else { u64::MAX };
+    let mut words = alleles.iter().enumerate();
+    let first = words.find_map(|(index, word)| {
+        let carriers = (word ^ flip) & !slots::word(missing, index);
+        (carriers != 0).then(|| 64 * index as u32 + carriers.trailing_zeros())
+    });
+    first.unwrap_or(0)
 }
 
 /// The alternative allele that is to be allele 1, and the base of allele 0. Without the

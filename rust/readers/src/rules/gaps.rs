@@ -1,5 +1,7 @@
 //! Tells a gap in the data from a stretch that only lacks SNPs.
 
+use std::collections::BTreeSet;
+
 use super::mark::Mark;
 
 /// The records on each side of a run that give the local spacing.
@@ -9,6 +11,8 @@ const LEAST_FLANK: usize = 8;
 pub const LEAST_BASES: f64 = 2000.0;
 /// A gap has room for this many records.
 const LEAST_SPACINGS: f64 = 50.0;
+/// Singletons on this many haplotypes are not just those of lineages that escaped a sweep.
+const MANY_CARRIERS: usize = 8;
 
 /// Whether the `bases` without records before `marks[next]` are a gap.
 pub fn is_gap(marks: &[Mark], next: usize, bases: f64) -> bool {
@@ -21,8 +25,9 @@ pub fn is_gap(marks: &[Mark], next: usize, bases: f64) -> bool {
     bases >= LEAST_BASES && sparser.is_some_and(|spacing| bases > LEAST_SPACINGS * spacing)
 }
 
-/// The mean distance between records, not counting singletons or SNPs whose allele count is that
-/// of most. The SNPs beside a sweep's desert can be dense, but sit on the lineage that escaped it.
+/// The mean distance between records, not counting most singletons or SNPs whose allele count is
+/// that of most. The SNPs beside a sweep's desert can be dense, but sit on the lineages that
+/// escaped it.
 fn spacing(marks: &[Mark]) -> Option<f64> {
     let records: Vec<_> = marks.iter().filter(|mark| !mark.is_edge()).collect();
     let mut distances: Vec<_> = records
@@ -46,7 +51,19 @@ fn spacing(marks: &[Mark]) -> Option<f64> {
         .map(|mark| mark.minor_copies)
         .filter(|&copies| copies > 1);
     let alike = others.map(with).find(|&count| 2 * count > records.len());
-    let telling = (records.len() - with(1) - alike.unwrap_or(0)).max(1);
+    let common = records.len() - with(1) - alike.unwrap_or(0);
+    let telling = (common + telling_singletons(&records)).max(1);
     let mean = distances.iter().sum::<f64>() / distances.len() as f64;
     Some(mean * records.len() as f64 / telling as f64)
+}
+
+/// One for each haplotype that has any, if many do.
+fn telling_singletons(records: &[&Mark]) -> usize {
+    let singletons = records.iter().filter(|mark| mark.minor_copies == 1);
+    let carriers: BTreeSet<_> = singletons.map(|mark| mark.carrier).collect();
+    if carriers.len() < MANY_CARRIERS {
+        0
+    } else {
+        carriers.len()
+    }
 }

@@ -25,6 +25,8 @@ pub struct Mark {
     pub outcome: Outcome,
     /// The copies of a site's rarer allele; 0 if it is not kept, or has few haplotypes.
     pub minor_copies: u32,
+    /// The haplotype that has the rarer allele, if it has one copy.
+    pub carrier: u32,
     /// Whether many calls have fewer alleles than their samples' ploidy.
     pub short: bool,
     pub unphased_share: f32,
@@ -38,6 +40,7 @@ impl Mark {
             end,
             outcome,
             minor_copies: 0,
+            carrier: 0,
             short: false,
             unphased_share: 0.0,
         }

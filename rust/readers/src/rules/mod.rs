@@ -47,7 +47,7 @@ impl VariantReader {
             _ => None,
         };
         let mut queue = Queue::new(options.bases(), source.numbering());
-        let x_is_23 = source.x_is_23();
+        let (x_is_23, declared) = (source.x_is_23(), source.declares_ancestral());
         while queue.looked_ahead().is_none() {
             match source.next(&mut || {}, cancel)? {
                 Some(tables) => queue.extend(tables)?,
@@ -57,7 +57,7 @@ impl VariantReader {
         Ok(Self {
             source,
             decoded: vec![],
-            assembler: Assembler::new(queue, samples, options, fasta, x_is_23)?,
+            assembler: Assembler::new(queue, samples, options, fasta, x_is_23, declared)?,
         })
     }
 }

@@ -113,6 +113,10 @@ impl Evidence {
         }
     }
 
+    pub fn any_polarised(&self) -> bool {
+        self.polarised > 0
+    }
+
     pub fn mostly_polarised(&self) -> bool {
         2 * self.polarised > self.snps
     }

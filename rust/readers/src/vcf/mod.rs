@@ -113,6 +113,10 @@ impl Source for Decoding {
         self.header.x_is_23
     }
 
+    fn declares_ancestral(&self) -> bool {
+        self.header.keys.number("AA").is_some()
+    }
+
     fn next(
         &mut self,
         meanwhile: &mut (dyn FnMut() + Send),
