@@ -14,7 +14,7 @@ from sweepcore.cli.group import COMMANDS, commands
 from sweepcore.cli.input_options import ReadOption
 from sweepcore.inputs.options import CALLS, MAX_MISSING
 from sweepcore.learning.learner import LEARNERS
-from sweepcore.scanning.result import FIGURE_FORMATS
+from sweepcore.plots.formats import FIGURE_FORMATS
 from sweepcore.scenarios import PRESETS
 
 FUNCTIONS = {

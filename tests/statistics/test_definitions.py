@@ -131,3 +131,46 @@ def test_sites_without_an_ancestral_allele_are_not_taken_as_derived():
     table = sweepcore.window_stats(haplotypes, [0], [4], stats="fay_wu_h")
     assert table["fay_wu_h"][0] == pytest.approx(2 * (1 / 2 - 1 / 6) / 4)
     assert sweepcore.sfs(sweepcore.Haplotypes(matrix, [1, 2]), [0], [4]).tolist() == [[2, 0]]
+
+
+@pytest.mark.parametrize(("bases", "has_value"), [(1, False), (9, False), (10, True)])
+def test_a_few_bases_without_snps_are_a_gap(bases, has_value):
+    accessible = [[0, bases], [150, 151]]
+    haplotypes = sweepcore.Haplotypes([[0, 0, 0], [0, 1, 1]], [0, 150], accessible=accessible)
+    windows = [0, 100], [100, 200]
+    table = sweepcore.window_stats(haplotypes, *windows, stats="h12,bases")
+    assert table.select("h12", "bases").rows() == [(1 if has_value else None, bases), (1, 1)]
+    theta = sweepcore.window_theta(haplotypes, *windows, method="watterson")
+    assert theta["theta"].to_list() == [0 if has_value else None, pytest.approx(2 / 3)]
+    assert theta["bases"].to_list() == [bases, 1]
+    grid = sweepcore.Grid(length=200, dimension=3, smallest=50)
+    assert sweepcore.features(haplotypes, 50, grid=grid, stats="h12")[0, -1, 1] == 1
+
+
+@pytest.mark.parametrize("known", [1, 49, 50])
+def test_half_of_the_snps_must_have_an_ancestral_allele(known):
+    # Sites that do not segregate have no say.
+    matrix = [[0, 1, 1, 1]] * 100 + [[0, 0, 0, 0]] * 200
+    polarised = (np.arange(300) < known) | (np.arange(300) >= 100)
+    data = sweepcore.Haplotypes(matrix, range(300), polarised=polarised), [0], [300]
+    assert sweepcore.sfs(*data).tolist() == [[0, 0, 50] if known == 50 else [100, 0]]
+    for unfolded in (
+        lambda: sweepcore.sfs(*data, folded=False),
+        lambda: sweepcore.window_theta(*data, folded=False),
+        lambda: sweepcore.window_stats(*data, stats="fay_wu_h"),
+        lambda: sweepcore.features(data[0], 150, stats="fay_wu_h"),
+    ):
+        if known == 50:
+            assert len(unfolded()) == 1
+        else:
+            with pytest.raises(sweepcore.InputError, match="most SNPs have none"):
+                unfolded()
+
+
+@pytest.mark.parametrize("poor", [0, 30, 99])
+def test_one_snp_with_few_calls_does_not_shrink_the_spectrum(poor):
+    matrix = np.tile([0, 0, 0, 0, 1, 1], (100, 1))
+    matrix[poor] = [0, 1, -1, -1, -1, -1]
+    haplotypes = sweepcore.Haplotypes(matrix, range(100), polarised=True)
+    assert sweepcore.sfs(haplotypes, [10], [50]).tolist() == [[0, 40 - (poor == 30), 0, 0, 0]]
+    assert len(sweepcore.sfs_grid(haplotypes, 50)) == 5

@@ -114,7 +114,7 @@ def test_windows_from_a_bed_file(cli, vcf, tmp_path):
     assert table["pi"].is_null().to_list() == [False, True, False]
     bed.write_text("chr12\t0\t100\n")
     assert (
-        "genes.bed: the input has no contig 'chr12'"
+        "genes.bed: none of its contigs is in the input"
         in cli("stats", vcf, "--windows", bed, exit_code=1).stderr
     )
 
@@ -220,3 +220,29 @@ def test_h12_peaks_at_the_known_sweeps(public_data, name, step, peak, height, me
     _, start, end, highest = table.row(table["h12"].arg_max(), named=False)
     assert start - 10_000 < peak < end + 10_000
     assert (highest, table["h12"].median()) == pytest.approx((height, median), rel=0.1)
+
+
+@pytest.mark.parametrize("command", ["stats", "theta"])
+@pytest.mark.parametrize("region", [[], ["--region", "2"]])
+def test_windows_on_contigs_that_the_input_lacks_are_left_out(cli, vcf, tmp_path, command, region):
+    bed = tmp_path / "genes.bed"
+    bed.write_text("chrY\t0\t100\n2\t5000\t6000\nchrM\t0\t100\n")
+    result = cli(command, vcf, "--windows", bed, *region)
+    assert table_of(result).select("chrom", "start").rows() == [("chr2", 5000)]
+    assert "lacks 2 of its 3 contigs, such as 'chrY'" in result.stderr
+
+
+@pytest.mark.parametrize("job", [sweepcore.stats, sweepcore.theta_track])
+def test_a_window_that_only_touches_the_data_has_no_value(tmp_path, job):
+    matrix = np.array([[0, 0, 0, 0], [0, 0, 1, 1], [0, 1, 1, 1]])
+    vcf = write_vcf(tmp_path / "in.vcf", {"1": (matrix, np.array([995, 1200, 1900]))})
+    assert job(vcf, size=1000)[:, 3].is_null().to_list() == [True, False]
+
+
+@pytest.mark.parametrize("others", [[], ["2:6001"], ["1:6001"], ["6001"]])
+@pytest.mark.parametrize("center", ["2:9000000", "2:100", "2:11500", "9000000"])
+def test_a_centre_outside_its_contig_is_an_error(vcf, center, others):
+    grid = sweepcore.Grid(length=2000, dimension=5, smallest=100)
+    message = f"no record was read near the centre {int(center.removeprefix('2:')):,} on"
+    with pytest.raises(sweepcore.InputError, match=message):
+        sweepcore.feature_grids(vcf, center=[*others, center], grid=grid)

@@ -2,6 +2,9 @@
 
 import io
 import json
+import os
+import subprocess
+import sys
 
 import msprime
 import numpy as np
@@ -202,3 +205,19 @@ def test_mosquitoes_get_pi(public_data, caplog):
         theta_track(path, **options)["theta_per_base"], sweepcore.stats(path, **options)["pi"]
     )
     assert "where a constant size gives 17%" in caplog.text
+
+
+def test_the_provenance_is_the_same_in_every_run(vcf, tmp_path):
+    def run(hash_seed):
+        command = ["theta", vcf, "--size", "500kb", "--sample-size", "30", "--folded"]
+        command += ["--networks", tmp_path, "-o", tmp_path / "t.tsv"]
+        environment = os.environ | {"PYTHONHASHSEED": hash_seed}
+        subprocess.run([sys.executable, "-m", "sweepcore", *command], env=environment, check=True)
+        return (tmp_path / "t.tsv.provenance.json").read_text()
+
+    assert run("1") == run("2")
+
+
+def test_a_plot_of_an_unknown_format_is_refused(vcf):
+    with pytest.raises(InputError, match=r"t\.jpg: figures come as svg, pdf, png"):
+        theta_track(vcf, size="50kb", plot="t.jpg")

@@ -112,3 +112,18 @@ def test_a_flipped_bit_in_a_network_is_noticed(network_folder):
 def test_training_refuses_at_once_what_it_cannot_do(cli, network_folder, arguments):
     cli("train-theta", *arguments, exit_code=1)
     assert not network_folder.exists()
+
+
+@pytest.mark.parametrize("path", sorted(SHIPPED.iterdir()), ids=lambda path: path.stem)
+def test_the_built_in_networks_have_checksums(network_folder, path):
+    name = NetworkName(path.stem.split("-")[0], Classes(40, "folded" in path.stem))
+    assert name.load(None)
+    content = path.read_bytes()
+    network_folder.mkdir()
+    for damaged in (
+        content[:-1] + bytes([content[-1] ^ 1]),
+        content.replace(b"checksum", b"whatever"),
+    ):
+        (network_folder / path.name).write_bytes(damaged)
+        with pytest.raises(StorageError, match="is damaged"):
+            name.load(None)

@@ -6,11 +6,12 @@ from urllib.parse import quote
 import polars as pl
 
 from sweepcore.files import publishing
+from sweepcore.plots.formats import FIGURE_FORMATS
 from sweepcore.progress import log
 from sweepcore.provenance import write_json
 from sweepcore.scanning.model_files import ModelFiles
 from sweepcore.scanning.report import DPI, write_report
-from sweepcore.scanning.result import FIGURE_FORMATS, Scan
+from sweepcore.scanning.result import Scan
 from sweepcore.tables import write_table
 
 _NUMBERS = [f"-[1-9]{'[0-9]' * digits}" for digits in range(6)]

@@ -8,15 +8,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sweepcore.errors import InputError
 from sweepcore.files import PathLike
 from sweepcore.learning.model import Model
+from sweepcore.plots.formats import check_figure_format
 from sweepcore.scanning.spectrum import Values
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-FIGURE_FORMATS = ("svg", "pdf", "png")
 
 
 class Portrait(NamedTuple):
@@ -76,8 +74,3 @@ class Scan:
         check_figure_format(extension)
         for name, figure in self.figures().items():
             save_figure(figure, Path(folder, f"{name}.{extension}"))
-
-
-def check_figure_format(extension: str) -> None:
-    if extension not in FIGURE_FORMATS:
-        raise InputError(f"figures come as {', '.join(FIGURE_FORMATS)}, and not {extension!r}")

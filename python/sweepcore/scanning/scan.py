@@ -16,6 +16,7 @@ from sweepcore.learning.familiarity import MIN_ACCESSIBLE
 from sweepcore.learning.learner import DEFAULT_LEARNER, Learner, Resources
 from sweepcore.learning.model import SWEEP_PRIOR, Model
 from sweepcore.learning.prediction import refusal_counts, without_refusals
+from sweepcore.plots.formats import check_figure_format
 from sweepcore.progress import log
 from sweepcore.provenance import provenance
 from sweepcore.scanning import annotation, mimics, model_files, outputs
@@ -24,7 +25,7 @@ from sweepcore.scanning.matching import has_enough_genome
 from sweepcore.scanning.model_files import ModelFiles
 from sweepcore.scanning.models import GivenModel, TrainedModels
 from sweepcore.scanning.recording import recorded
-from sweepcore.scanning.result import Fit, Scan, check_figure_format
+from sweepcore.scanning.result import Fit, Scan
 from sweepcore.scanning.scorers import scorer_for
 from sweepcore.scanning.scoring import score_windows
 from sweepcore.scanning.survey import Group, Survey, survey

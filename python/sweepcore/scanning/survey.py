@@ -14,6 +14,7 @@ from sweepcore.inputs import Chunk
 from sweepcore.learning.model import sample_kind, unphased_ploidy
 from sweepcore.scanning.kinship import MAX_INDIVIDUALS, Kinship
 from sweepcore.scanning.spectrum import Bins, Values
+from sweepcore.statistics.spectra import enough_polarised
 
 TILES_PER_WINDOW = 4
 _COMMON = 0.05
@@ -84,8 +85,8 @@ class Survey:
         for number, tally in zip(numbers.astype(int).tolist(), tallies, strict=True):
             if tally[0] > 0:
                 self._tiles[contig, number] = self._tiles.get((contig, number), 0) + tally
-        self.any_polarised |= haplotypes._packed.any_polarised
         self._add_snps(haplotypes)
+        self.any_polarised = enough_polarised(self.counts[1].sum(), self.counts.sum())
 
     def _add_snps(self, haplotypes: Haplotypes) -> None:
         ones, called = stats.allele_counts(haplotypes._packed)

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sweepcore._core import stats
 from sweepcore.arguments import check_number
 from sweepcore.errors import InputError
 from sweepcore.haplotypes import Haplotypes
 from sweepcore.matrices import numbers
 from sweepcore.statistics import names
 from sweepcore.statistics.grid import Grid
-from sweepcore.statistics.jobs import Job, are_snps, compute, compute_spectra
+from sweepcore.statistics.jobs import Job, are_gaps, compute, compute_spectra
+from sweepcore.statistics.spectra import is_polarised, must_fold, usual_sample_size
 
 if TYPE_CHECKING:
     import polars as pl
@@ -34,7 +34,8 @@ def window_stats(
     """One row for each 0-based window [start, end), in the order given.
 
     The columns are `start`, `end` and `stats`, by default the seven. A window with no accessible
-    base is null throughout; a statistic that is undefined, like D without SNPs, is NaN.
+    base, or with no SNP and under 10% of its bases accessible, is null but for `bases`. A
+    statistic that is undefined, like D without SNPs, is NaN.
 
     >>> haplotypes = Haplotypes([[0, 0, 1, 1], [0, 0, 0, 1]], [2, 7])
     >>> window_stats(haplotypes, [0], [10], stats="snps,haplotypes,h1").row(0)
@@ -44,7 +45,7 @@ def window_stats(
 
     windows = _windows(starts, ends)
     phased = _checked(haplotypes).phased
-    chosen = names.resolve(stats, phased=phased, polarised=_is_polarised(haplotypes))
+    chosen = names.resolve(stats, phased=phased, polarised=is_polarised(haplotypes))
     columns = statistic_columns([Job(haplotypes, windows)], chosen, phased=phased, threads=threads)
     whole = all(np.asarray(edges).dtype.kind in "iu" for edges in (starts, ends))
     bounds = windows.astype(np.int64) if whole else windows
@@ -59,7 +60,7 @@ def statistic_columns(
     import polars as pl
 
     *values, bases = compute(jobs, [*statistics, "bases"], threads=threads).T
-    gaps = np.flatnonzero(bases == 0)
+    gaps = np.flatnonzero(are_gaps(jobs, bases, threads=threads))
     columns = []
     for statistic, value in zip(statistics, values, strict=True):
         if statistic in names.COUNTS:
@@ -81,33 +82,26 @@ def sfs(
 ) -> NDArray[np.float64]:
     """The site frequency spectrum of each window, as windows × classes.
 
-    Column i counts the SNPs with i + 1 copies. For n haplotypes, polarised data gives n − 1
-    classes of the derived allele, over the sites whose ancestral allele is known. Other data,
-    or `folded=True`, gives n // 2 classes of the minor allele.
+    Column i counts the SNPs with i + 1 copies. If at least half of the SNPs have an ancestral
+    allele, those give n − 1 classes of the derived allele. Other data, or `folded=True`, gives
+    n // 2 classes of the minor allele.
 
-    Each site is projected from its own number of calls down to n = `sample_size`, by default the
-    fewest calls at any SNP; a site with fewer than that is left out. A window with no accessible
-    base is NaN.
+    Each site is projected from its own number of calls down to n = `sample_size`; a site with
+    fewer is left out. The default is the number that 95% of SNPs reach, among the 2,000 from the
+    first window on. A window with no accessible base is NaN.
 
     >>> haplotypes = Haplotypes([[0, 1, 1, 1], [0, 0, 1, 1]], [2, 7], polarised=True)
     >>> sfs(haplotypes, [0], [10]).tolist(), sfs(haplotypes, [0], [10], folded=True).tolist()
     ([[0.0, 1.0, 1.0]], [[1.0, 1.0]])
     """
-    polarised = _is_polarised(_checked(haplotypes))
-    if folded is False and not polarised:
-        raise InputError("an unfolded spectrum needs ancestral alleles, and the data has none")
-    count = haplotypes.shape[1]
+    folded = must_fold(folded, polarised=is_polarised(_checked(haplotypes)))
+    jobs, count = [Job(haplotypes, _windows(starts, ends))], haplotypes.shape[1]
     if sample_size is None:
-        sample_size = _fewest_calls(haplotypes)
+        sample_size = usual_sample_size(jobs)
     if count < 2:
         raise InputError("a spectrum needs at least 2 haplotypes, and the sample has 1")
     check_number("sample_size", sample_size, whole=True, least=2, most=count)
-    return compute_spectra(
-        [Job(haplotypes, _windows(starts, ends))],
-        sample_size=sample_size,
-        folded=folded or not polarised,
-        threads=threads,
-    )
+    return compute_spectra(jobs, sample_size=sample_size, folded=folded, threads=threads)
 
 
 def features(
@@ -124,7 +118,7 @@ def features(
     statistics give the shape (7, 21, 21). Windows with no accessible base are NaN.
     """
     grid = grid or Grid()
-    polarised = stats is not None and _is_polarised(_checked(haplotypes))
+    polarised = stats is not None and is_polarised(_checked(haplotypes))
     chosen = names.resolve(stats, phased=_checked(haplotypes).phased, polarised=polarised)
     job = Job(haplotypes, grid.windows(_center(haplotypes, center)))
     return np.ascontiguousarray(grid.arrange(compute([job], chosen, threads=threads))[0])
@@ -153,18 +147,6 @@ def _checked(haplotypes: Haplotypes) -> Haplotypes:
             "Haplotypes(matrix, positions), or with read() from a file or tree sequence"
         )
     return haplotypes
-
-
-def _is_polarised(haplotypes: Haplotypes) -> bool:
-    return haplotypes._packed.any_polarised
-
-
-def _fewest_calls(haplotypes: Haplotypes) -> int:
-    count = haplotypes.shape[1]
-    if haplotypes._packed.complete:
-        return count
-    ones, called = stats.allele_counts(haplotypes._packed)
-    return int(called.min(initial=count, where=are_snps(ones, called)))
 
 
 def _center(haplotypes: Haplotypes, center: float | None) -> float:

@@ -13,6 +13,7 @@ from sweepcore.threads import thread_count
 
 MAX_VALUES = 10**9
 """The most that a function returns in memory."""
+_LEAST_ACCESSIBLE_PERCENT = 10
 _PLANNING_VALUES = 12
 _SURELY_FITS = 2**23
 
@@ -76,6 +77,19 @@ def compute_genealogy_summaries(
     width = stats.GENEALOGY_SUMMARIES
     values = stats.genealogy_summaries(_flatten(jobs, width), sample_size, thread_count(threads))
     return values.reshape(-1, width)
+
+
+def are_gaps(
+    jobs: Sequence[Job], bases: NDArray[np.float64], *, threads: int | None
+) -> NDArray[np.bool_]:
+    """The windows that tables give no value: with no accessible base, or with so few that a lack
+    of SNPs says nothing. `bases` are those of each window."""
+    starts, ends = np.concatenate([np.empty((0, 2)), *(job.windows for job in jobs)]).T
+    gaps: NDArray[np.bool_] = bases == 0
+    sparse = ~gaps & (100 * bases < _LEAST_ACCESSIBLE_PERCENT * (ends - starts))
+    if sparse.any():
+        gaps |= sparse & (compute(jobs, ["snps"], threads=threads)[:, 0] == 0)
+    return gaps
 
 
 def are_snps(ones: NDArray[np.uint32], called: NDArray[np.uint32]) -> NDArray[np.bool_]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sweepcore.errors import InputError
 from sweepcore.files import PathLike
 from sweepcore.inputs import Source, read_bed
+from sweepcore.progress import log
 from sweepcore.sizes import parse_size
 from sweepcore.statistics.cursors import MAX_WINDOWS_PER_CONTIG, ByBases, BySnps, Listed
 from sweepcore.statistics.streaming import Cursor, within_memory
@@ -49,17 +50,32 @@ def whole_table(tables: Iterable[pl.DataFrame]) -> pl.DataFrame:
 
 def _bed_windows(source: Source, path: PathLike) -> dict[str, NDArray[np.float64]]:
     rows = read_bed(path)
-    try:
-        known = {
-            name: source.contig_name(name) for name in rows["chrom"].unique(maintain_order=True)
-        }
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+    known = _shared_contigs(source, rows["chrom"].unique(maintain_order=True), path)
+    rows = rows.filter(pl.col("chrom").is_in(list(known)))
     rows = rows.with_columns(pl.col("chrom").replace(known))
     if (region := source.region) is not None:
         rows = rows.filter(pl.col("end") > region.start, pl.col("start") < region.end)
     by_contig = rows.partition_by("chrom", as_dict=True, include_key=False)
     return {str(name): own.to_numpy().astype(np.float64) for (name,), own in by_contig.items()}
+
+
+def _shared_contigs(source: Source, names: Iterable[str], path: PathLike) -> dict[str, str]:
+    """The input's name for each of those that it has."""
+    known, absent = {}, {}
+    for name in names:
+        try:
+            known[name] = source.contig_name(name)
+        except InputError as error:
+            absent[name] = str(error)
+    if absent:
+        first, reason = next(iter(absent.items()))
+        if not known:
+            raise InputError(f"{path}: none of its contigs is in the input: {reason}")
+        log.warning(
+            f"{path}: the input lacks {len(absent):,} of its {len(absent) + len(known):,} "
+            f"contigs, such as {first!r}; their windows are left out."
+        )
+    return known
 
 
 def _listed(by_contig: dict[str, NDArray[np.float64]], contig: str) -> Listed:

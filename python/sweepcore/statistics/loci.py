@@ -51,7 +51,8 @@ def open_loci(
         options["region"] = Region(only, max(0, min(positions) - size), max(positions) + size)
     with open_source(inputs, threads=threads, **options) as source:
         if step is None:
-            yield source, _at_centers(source, wanted or [(None, _middle(source))], size, at_once)
+            batches = _at_centers(source, wanted or [(None, _middle(source))], size, at_once)
+            yield source, _reaching_all(batches, source, wanted)
         else:
             cursor = partial(ByBases, size, parse_size(step), centered=True, most=most_per_contig)
             yield source, windowed(source, lambda _: cursor(), windows_at_once=at_once)
@@ -109,14 +110,28 @@ def _at_centers(
     for contig, position in wanted:
         by_contig[contig and source.contig_name(contig)].append(position)
     everywhere = by_contig.pop(None, [])
-    unseen = set(by_contig)
     usual = np.add.outer(everywhere, edges := [-size / 2, size / 2])
 
     def cursor(contig: str) -> Cursor:
-        unseen.discard(contig)
         own = by_contig.get(contig)
         return Listed(np.add.outer(everywhere + own, edges) if own else usual)
 
     yield from windowed(source, cursor, windows_at_once=at_once)
-    if unseen:
-        raise InputError(f"no record was read near the centre on contig {min(map(str, unseen))}")
+
+
+def _reaching_all(
+    batches: Iterable[list[Piece]], source: Source, wanted: Sequence[tuple[str | None, float]]
+) -> Iterator[list[Piece]]:
+    """The batches, and then an error if a centre's locus lay outside all that was read."""
+    unseen = dict.fromkeys((name and source.contig_name(name), at) for name, at in wanted)
+    for pieces in batches:
+        for contig, _, job in pieces if unseen else ():
+            start, end = job.haplotypes.span
+            inside = np.minimum(job.windows[:, 1], end) > np.maximum(job.windows[:, 0], start)
+            for position in job.windows[inside].dot(_HALVES).tolist():
+                unseen.pop((contig, position), None)
+                unseen.pop((None, position), None)
+        yield pieces
+    for name, position in unseen:
+        where = "any contig" if name is None else f"contig {name}"
+        raise InputError(f"no record was read near the centre {position + 1:,.0f} on {where}")

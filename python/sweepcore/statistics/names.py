@@ -41,7 +41,7 @@ def resolve(names: str | Iterable[str] | None, *, phased: bool, polarised: bool)
             raise InputError(_why_not(name, offered))
     if "fay_wu_h" in wanted and not polarised:
         raise InputError(
-            "fay_wu_h needs ancestral alleles, and none were found: "
+            "fay_wu_h needs ancestral alleles, and most SNPs have none: "
             "declare INFO/AA in the header, give --ancestral, or use polarised=True for a matrix"
         )
     return [offered[name] for name in wanted]

@@ -10,34 +10,11 @@ from numpy.typing import NDArray
 from sweepcore._core import stats
 from sweepcore.haplotypes import Haplotypes
 from sweepcore.statistics.jobs import Job, are_snps, compute_spectra
+from sweepcore.statistics.spectra import SURVEYED_SNPS
 from sweepcore.statistics.streaming import Cursor
 from sweepcore.theta.moments import Classes, Floats
 
-SURVEYED_SNPS = 2000
-_SHARE_WITH_FEWER_CALLS = 0.05
 _LEAST_SHARE = 0.5
-
-
-def usual_sample_size(jobs: Sequence[Job]) -> int:
-    """The number of calls that 95% of the first SNPs reach, from the first window on."""
-    if all(job.haplotypes._packed.complete for job in jobs):
-        return jobs[0].haplotypes.shape[1]
-    found: list[int] = []
-    for haplotypes, start in _by_haplotypes(jobs):
-        ones, called = stats.allele_counts(haplotypes._packed)
-        surveyed = are_snps(ones, called) & (haplotypes.positions >= start)
-        found += called[surveyed][:SURVEYED_SNPS].tolist()
-        if len(found) >= SURVEYED_SNPS:
-            break
-    if not found:
-        return jobs[0].haplotypes.shape[1]
-    return int(np.quantile(found[:SURVEYED_SNPS], _SHARE_WITH_FEWER_CALLS, method="lower"))
-
-
-def _by_haplotypes(jobs: Sequence[Job]) -> Iterator[tuple[Haplotypes, float]]:
-    for index, job in enumerate(jobs):
-        if index == 0 or job.haplotypes is not jobs[index - 1].haplotypes:
-            yield job.haplotypes, job.windows[:, 0].min(initial=math.inf)
 
 
 class Surveying:

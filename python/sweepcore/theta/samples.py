@@ -9,15 +9,17 @@ from numpy.typing import NDArray
 
 from sweepcore.errors import InputError
 from sweepcore.progress import log
-from sweepcore.statistics.jobs import Job, compute, compute_genealogy_summaries
+from sweepcore.statistics.jobs import Job, are_gaps, compute, compute_genealogy_summaries
+from sweepcore.statistics.spectra import usual_sample_size
 from sweepcore.theta.methods import METHODS, Methods, usual_method
 from sweepcore.theta.moments import Classes, Floats
-from sweepcore.theta.projection import usual_sample_size, whole_spectra
+from sweepcore.theta.projection import whole_spectra
 from sweepcore.theta.store import SHIPPED_SAMPLE_SIZE, NoNetworkError
 
 CANDIDATE = np.dtype(
     [
         ("method", np.uint8),
+        ("gap", np.bool_),
         *((name, np.float64) for name in ("theta", "theta_low", "theta_high", "bases")),
     ]
 )
@@ -58,6 +60,7 @@ class SampleEstimator:
         *per_base, bases = compute(jobs, ["pi", "theta_w", "bases"], threads=self._threads).T
         found = list(self._columns(jobs, *(each * bases for each in per_base)))
         candidates = np.zeros((len(bases), len(found)), CANDIDATE)
+        candidates["gap"] = are_gaps(jobs, bases, threads=self._threads)[:, None]
         for index, columns in enumerate(found):
             for name, values in (columns | {"bases": bases}).items():
                 candidates[name][:, index] = values

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import click
 import numpy as np
+import platformdirs
 import safetensors
 import safetensors.numpy
 
@@ -28,7 +28,9 @@ FORMAT_VERSION = 1
 
 def network_folder(folder: PathLike | None) -> Path:
     chosen = folder or os.environ.get(FOLDER_VARIABLE)
-    return Path(chosen).expanduser() if chosen else Path(click.get_app_dir("sweepcore"), "theta")
+    if chosen:
+        return Path(chosen).expanduser()
+    return platformdirs.user_config_path("sweepcore", appauthor=False, roaming=True) / "theta"
 
 
 @dataclass(frozen=True)
@@ -80,8 +82,7 @@ class NetworkName:
                 header = json.loads((file.metadata() or {})["sweepcore"])
                 weights: Weights = file.get_tensors()
             usable = (header["name"], header["format_version"]) == (path.name, FORMAT_VERSION)
-            # The first networks were saved without one.
-            usable &= header.get("checksum") in (None, _checksum(weights))
+            usable &= header["checksum"] == _checksum(weights)
         except (safetensors.SafetensorError, LookupError, TypeError, ValueError):
             usable = False
         if not usable:

@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from typing import Any, NamedTuple, Unpack, cast
 
 import polars as pl
 
-from sweepcore.errors import InputError
 from sweepcore.files import PathLike, check_output, followed, is_stream
 from sweepcore.inputs import Inputs, ReadOptions, open_source
+from sweepcore.plots.formats import figure_format
 from sweepcore.provenance import provenance
 from sweepcore.statistics.layout import Layout, whole_table
 from sweepcore.statistics.streaming import in_genome_order, locate, windowed
@@ -20,8 +19,6 @@ from sweepcore.tables import Provenance, check_table_path, write_table
 from sweepcore.theta.methods import Methods, ThetaOptions
 from sweepcore.theta.projection import Surveying
 from sweepcore.theta.windows import WindowEstimator, windows_at_once
-
-_FIGURE_FORMATS = (".png", ".svg", ".pdf")
 
 
 class TrackOptions(ReadOptions, ThetaOptions, total=False):
@@ -88,8 +85,8 @@ def _open_track(
     )
     own = {name: reading.pop(name) for name in ThetaOptions.__annotations__ if name in reading}
     methods = Methods.parse("auto" if method is None else method, cast(ThetaOptions, own))
-    if plot is not None and Path(plot).suffix.lower() not in _FIGURE_FORMATS:
-        raise InputError(f"{plot}: a plot's name must end in .png, .svg or .pdf")
+    if plot is not None:
+        figure_format(plot)
     with open_source(inputs, threads=threads, **reading) as source:
         read = [*source.paths, layout.windows, *reading.values()]
         check_table_path(output, read)

@@ -13,6 +13,7 @@ from sweepcore.errors import InputError
 from sweepcore.haplotypes import Haplotypes
 from sweepcore.statistics.in_memory import window_stats
 from sweepcore.statistics.jobs import Job
+from sweepcore.statistics.spectra import is_polarised, must_fold
 from sweepcore.statistics.streaming import Piece, placed
 from sweepcore.theta.genome_check import GenomeCheck
 from sweepcore.theta.methods import METHODS, Methods, ThetaOptions
@@ -39,7 +40,7 @@ def window_theta(
     (0, 10, 2.0, 0.2, 10.0, 'watterson')
     """
     places = window_stats(haplotypes, starts, ends, stats="bases", threads=threads).drop("bases")
-    polarised = 2 * haplotypes.polarised.sum() >= haplotypes.shape[0]
+    polarised = is_polarised(haplotypes)
     methods = Methods.parse(method, options)
     estimator = WindowEstimator(methods, population_size, haplotypes.phased, polarised, threads)
     job = Job(haplotypes, np.array(places.to_numpy(), np.float64, order="C"))
@@ -69,15 +70,12 @@ class WindowEstimator:
         threads: int | None,
     ) -> None:
         check_number("population_size", population_size, least=1)
-        folded = methods.options.get("folded")
-        if folded is False and not polarised:
-            raise InputError("an unfolded spectrum needs ancestral alleles, and the data has none")
+        self._folded = must_fold(methods.options.get("folded"), polarised=polarised)
         if "haplotype" in methods.names and not phased:
             raise InputError(
                 "the method haplotype needs phased calls, and these are not; the others do without"
             )
         self.methods, self._population_size, self._threads = methods, population_size, threads
-        self._folded = bool(folded) or not polarised
         self._samples: dict[tuple[str | None, int], SampleEstimator] = {}
         self._checks: dict[str | None, GenomeCheck] = {}
 
@@ -119,10 +117,10 @@ class WindowEstimator:
             if "population" in candidates.columns:
                 rejected = pl.col("population").is_in(pl.lit(rejecting, pl.List(pl.String)))
             candidates = candidates.filter(pl.col("if_rejected") == rejected)
-        has_bases, has_bounds = pl.col("bases") > 0, pl.col("method") == METHODS.index("haplotype")
-        theta = pl.when(has_bases).then("theta")
+        has_value, has_bounds = ~pl.col("gap"), pl.col("method") == METHODS.index("haplotype")
+        theta = pl.when(has_value).then("theta")
         low, high = (
-            pl.when(has_bases & has_bounds).then(f"theta_{end}") for end in ("low", "high")
+            pl.when(has_value & has_bounds).then(f"theta_{end}") for end in ("low", "high")
         )
         per_base = theta / pl.col("bases")
         columns: list[pl.Expr] = (
