@@ -13,7 +13,7 @@ from sweepcore.scanning.linkage_fit import fit_linkage
 from sweepcore.scanning.matching import match_scenario
 from sweepcore.scanning.mimics import sample_warnings
 from sweepcore.scanning.survey import survey
-from sweepcore.scanning.typical import RECOMBINATION, typical_history
+from sweepcore.scanning.typical import MUTATION, RECOMBINATION, typical_history
 
 WINDOW = 200_000
 RATES = {"mutation_rate": 1.25e-8, "recombination_rate": 1e-8, "recombination_variation": None}
@@ -174,18 +174,41 @@ def test_nothing_is_fitted_to_loci_that_are_centred_on_sweeps():
     assert "dips in the middle" in matched.notes[0]
 
 
-def test_a_wrong_guess_at_recombination_is_put_right(constant):
-    found = surveyed(constant)
-    scenario = match_scenario(GUESS.replace({RECOMBINATION: 3e-8}), found, fit=True).scenario
+def linkage(contigs, guess):
+    found = surveyed(contigs)
+    scenario = match_scenario(GUESS.replace({RECOMBINATION: guess}), found, fit=True).scenario
     damage = Damage.like(found, WINDOW, enough_genome=True, seed=1)
     stretches = (
-        each.slice(at, at + WINDOW) for each in constant for at in range(0, 4 * 10**6, WINDOW)
+        each.slice(at, at + WINDOW) for each in contigs for at in range(0, 4 * 10**6, WINDOW)
     )
     with open_workers(threads=1) as workers:
-        low, high = fit_linkage(scenario, damage, stretches, WINDOW, workers, 1)[RECOMBINATION][
-            "log_uniform"
-        ]
+        return fit_linkage(scenario, damage, stretches, WINDOW, workers, 1)
+
+
+def test_a_wrong_guess_at_recombination_is_put_right(constant):
+    low, high = linkage(constant, 3e-8).priors[RECOMBINATION]["log_uniform"]
     assert low < 1e-8 < high < 3e-8
+
+
+@pytest.mark.parametrize(("guess", "side"), [(1e-7, "lower"), (1e-8, None), (1.5e-9, "higher")])
+def test_a_recombination_rate_beyond_the_fits_reach_is_warned_of(constant, guess, side):
+    warnings = linkage(constant, guess).warnings
+    assert [f"may be {side} still" in each for each in warnings] == [True] * bool(side)
+
+
+def test_a_given_mutation_rate_stays_and_the_history_moves(constant):
+    found = surveyed(constant)
+    epochs = [{"generations_ago": {"integer_uniform": [901, 1101]}, "size": 10_001}]
+    changes = {"population.size": 10_000, "population.epochs": epochs, MUTATION: 2.5e-8}
+    moved, kept = (
+        match_scenario(GUESS.replace(changes), found, fit=True, keep_mutation_rate=keep)
+        for keep in (False, True)
+    )
+    assert moved.scenario.priors[MUTATION].middle == pytest.approx(1.25e-8, rel=0.06)
+    assert kept.scenario.priors[MUTATION].middle == pytest.approx(2.5e-8, rel=0.01)
+    assert typical_history(kept.scenario).effective_size == pytest.approx(5000, rel=0.06)
+    assert kept.scenario.epochs[0].generations_ago.middle == pytest.approx(500, rel=0.06)
+    assert (moved.history_fitted, kept.history_fitted) == (False, True)
 
 
 def test_relatives_and_mixed_populations_are_warned_of(constant):

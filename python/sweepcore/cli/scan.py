@@ -27,8 +27,17 @@ from sweepcore.cli.input_options import ReadingCommand, input_options
     metavar="RATE",
     help="Per base and generation, roughly; in place of the scenario's.",
 )
-@click.option("--recombination-rate", type=float, metavar="RATE", help="Likewise, for crossovers.")
-@click.option("--fit/--no-fit", default=True, help="Fit the scenario's size to the data.")
+@click.option(
+    "--recombination-rate",
+    type=float,
+    metavar="RATE",
+    help="Likewise, for crossovers; the fit starts from it.",
+)
+@click.option(
+    "--fit/--no-fit",
+    default=True,
+    help="Fit the size, history and recombination rates to the data.",
+)
 @click.option("--size", type=options.SIZE, help="The window.  [default: the locus, 1mb in presets]")
 @click.option(
     "--step",

@@ -1,5 +1,7 @@
 """The `demo` job: a whole scan of data whose sweeps are known."""
 
+from typing import Any
+
 import polars as pl
 
 from sweepcore.datasets import export_simulations
@@ -49,11 +51,14 @@ def _compare(truth: pl.DataFrame, sweeps: pl.DataFrame) -> str:
             lines[-1] += (
                 f" at {row['position'] / 1e6:.2f} Mb, s = {row['selection_coefficient']:.3f}"
             )
-        found = [
-            "{mode} near {0:.2f} Mb, s = {s:.3f} ({s_low:.3f} to {s_high:.3f})".format(
-                call["center"] / 1e6, **call
-            )
-            for call in sweeps.filter(pl.col("chrom") == str(row["chrom"])).iter_rows(named=True)
-        ]
+        calls = sweeps.filter(pl.col("chrom") == str(row["chrom"]))
+        found = map(_in_words, calls.iter_rows(named=True))
         lines.append(f"{'found':>19}: {'; '.join(found) or 'nothing'}")
     return "\n".join(lines)
+
+
+def _in_words(call: dict[str, Any]) -> str:
+    place = f"{call['mode']} near {call['center'] / 1e6:.2f} Mb"
+    if call["s"] is None:
+        return place
+    return place + ", s = {s:.3f} ({s_low:.3f} to {s_high:.3f})".format(**call)

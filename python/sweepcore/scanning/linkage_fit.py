@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from sweepcore.haplotypes import Haplotypes
 from sweepcore.learning.task import NEUTRAL
 from sweepcore.scanning.damage import Damage
 from sweepcore.scanning.matching import VARIATION, between
+from sweepcore.scanning.sites import from_rows, packed_rows
 from sweepcore.scanning.spectrum import Values
 from sweepcore.scanning.typical import RECOMBINATION
 from sweepcore.scenarios import Scenario
@@ -31,6 +32,11 @@ _MOST_RUNS = 400
 _STATISTICS = ("haplotypes", "rare_1", "rare_2", "zns")
 
 
+class Linkage(NamedTuple):
+    priors: dict[str, Any]
+    warnings: list[str]
+
+
 def fit_linkage(
     scenario: Scenario,
     damage: Damage,
@@ -38,12 +44,12 @@ def fit_linkage(
     length: int,
     workers: Workers,
     seed: int,
-) -> dict[str, Any]:
+) -> Linkage | None:
     """Priors for the rate and its variation. A regression on neutral pilots estimates both in
     stretches of the data, and the priors span those estimates, errors and all."""
     found = [row for each in stretches if (row := _summary(each.filled())) is not None]
     if len(found) < MIN_STRETCHES:
-        return {}
+        return None
     given = scenario.priors[RECOMBINATION]
     low, high = (given.low or given.high / 30) / _WIDER, given.high * _WIDER
     pilot = scenario.replace(
@@ -57,10 +63,19 @@ def fit_linkage(
     task = partial(_pilot, pilot, damage, seed)
     pilots = list(filter(None, map_in_groups(workers, task, range(PILOTS), count=PILOTS)))
     if len(pilots) < PILOTS // 4:
-        return {}
+        return None
     summaries, truth = map(np.array, zip(*pilots, strict=True))
     logs, variation = _regress(summaries, truth, np.array(found)).T
     slow, usual, fast = np.exp(np.quantile(logs, [0.03, 0.5, 0.97])).clip(low, high)
+    warnings = []
+    # The regression knows no rate beyond the pilots', and falls short even of their ends.
+    if not low * _MARGIN < usual < high / _MARGIN:
+        side = "lower" if usual <= low * _MARGIN else "higher"
+        warnings.append(
+            f"The fitted recombination rate, {usual:.2g}, is at the end of those tried ({low:.2g} "
+            f"to {high:.2g}). The true rate, and s with it, may be {side} still; scan again with "
+            f"a {side} --recombination-rate."
+        )
     slow, fast = (
         min(slow, usual / _LEAST_SPREAD) / _MARGIN,
         max(fast, usual * _LEAST_SPREAD) * _MARGIN,
@@ -69,10 +84,11 @@ def fit_linkage(
     if given.low < usual < given.high:
         slow, fast = max(slow, given.low), min(fast, given.high)
     even, uneven = np.quantile(variation, [0.1, 0.9]).clip(0, 2.5).round(2).tolist()
-    return {
+    priors = {
         RECOMBINATION: between(slow, fast),
         VARIATION: {"uniform": [even if even > 0.6 else 0, max(uneven, 0.5)]},
     }
+    return Linkage(priors, warnings)
 
 
 def _pilot(
@@ -88,11 +104,13 @@ def _pilot(
 def _summary(haplotypes: Haplotypes) -> Values | None:
     """The density of common SNPs, and how their runs of several lengths are linked. That tells
     crossovers per mutation, whatever the history, and a spread among runs tells of hotspots."""
-    snps = _common_snps(haplotypes)
-    if (count := snps.shape[0]) < 2 * _RUNS[-1]:
+    ones, called = stats.allele_counts(haplotypes._packed)
+    common = np.minimum(ones, called - ones) >= np.maximum(_COMMON * called, 2)
+    if (count := int(common.sum())) < 2 * _RUNS[-1]:
         return None
+    snps = from_rows(haplotypes, *(rows[common] for rows in packed_rows(haplotypes)))
     units = snps.shape[1] if snps.phased else len(snps.ploidy)
-    parts = [[np.log(count / np.diff(snps.accessible).sum())]]
+    parts = [[np.log(count / np.diff(haplotypes.accessible).sum())]]
     for length in _RUNS:
         firsts = np.linspace(0, count - length, min(2 * count // length, _MOST_RUNS))
         sites = np.add.outer(firsts, [0, length]).astype(np.uintp)
@@ -103,15 +121,6 @@ def _summary(haplotypes: Haplotypes) -> Values | None:
         values = np.vstack([np.log(np.maximum(distinct - rare, 1)), np.nan_to_num(zns)])
         parts += [values.mean(axis=1), values.std(axis=1)]
     return np.concatenate(parts, dtype=np.float64)
-
-
-def _common_snps(haplotypes: Haplotypes) -> Haplotypes:
-    ones, called = stats.allele_counts(haplotypes._packed)
-    kept = np.minimum(ones, called - ones) >= np.maximum(_COMMON * called, 2)
-    arrays, words = haplotypes.to_arrays(), -(-haplotypes.shape[1] // 64)
-    arrays |= {name: arrays[name][kept] for name in ("positions", "polarised")}
-    arrays["alleles"] = arrays["alleles"].reshape(-1, words)[kept].ravel()
-    return Haplotypes.from_arrays(arrays)
 
 
 def _regress(known: Values, truth: Values, unknown: Values) -> Values:

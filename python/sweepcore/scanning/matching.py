@@ -1,6 +1,6 @@
 """Fits a scenario to the data that a scan is given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from sweepcore.scanning.typical import (
     typical_recombination,
 )
 from sweepcore.scenarios import History, Scenario
-from sweepcore.scenarios.priors import Prior
+from sweepcore.scenarios.priors import Mixture, Prior, Range
 
 # Less than this 4Nr, summed over the accessible bases, says more of one region than of history.
 ENOUGH_GENOME = 5000
@@ -42,13 +42,14 @@ def has_enough_genome(survey: Survey, scenario: Scenario) -> bool:
     return bool(survey.tiles[:, 1].sum() * ratio >= ENOUGH_GENOME)
 
 
-def match_scenario(scenario: Scenario, survey: Survey, *, fit: bool) -> Matched:
+def match_scenario(
+    scenario: Scenario, survey: Survey, *, fit: bool, keep_mutation_rate: bool = False
+) -> Matched:
     """The scenario with the data's sample size, rates that vary, and with `fit` its diversity.
-    A history that the scenario has is kept; then the mutation rate moves instead of the size."""
+    A history that the scenario has is kept; then the mutation rate moves instead of the size.
+    If that rate must stay too, the history keeps its shape, and its sizes and times move."""
     if not scenario.priors[MUTATION].high or not typical_recombination(scenario):
         raise InputError("a scan needs mutation and recombination rates above 0")
-    if not survey.tiles[:, 2:].any():
-        raise InputError(f"contig {survey.first_contig} has no SNPs in these samples")
     priors, enough, notes = scenario.priors, has_enough_genome(survey, scenario), []
     changes: dict[str, Any] = {"sample.haplotypes": survey.haplotypes}
     for key, spread in _SPREADS.items():
@@ -69,7 +70,11 @@ def match_scenario(scenario: Scenario, survey: Survey, *, fit: bool) -> Matched:
         listed = ", ".join(f"{size:,} from {time:,}" for time, size in steps)
         notes.append(f"Sizes fitted to the frequency spectrum, by generations ago: {listed}.")
     elif fit:
-        scaled, note = _match_diversity(scenario, survey, used, exactly=enough)
+        scaled, note = _match_diversity(
+            scenario, survey, used, exactly=enough, keep_mutation_rate=keep_mutation_rate
+        )
+        # Other sizes give another 4Nr, so the recombination rates are fitted again.
+        fitted = enough and "population.epochs" in scaled
         changes |= scaled
         notes += note
     return Matched(_with_rare_variants(scenario.replace(changes)), enough, fitted, notes)
@@ -116,7 +121,12 @@ def _local_mutation_rates(survey: Survey, prior: Prior) -> dict[str, list[float]
 
 
 def _match_diversity(
-    scenario: Scenario, survey: Survey, used: NDArray[np.bool_], *, exactly: bool
+    scenario: Scenario,
+    survey: Survey,
+    used: NDArray[np.bool_],
+    *,
+    exactly: bool,
+    keep_mutation_rate: bool,
 ) -> tuple[dict[str, Any], list[str]]:
     """A short region may be all sweep, so its diversity counts only where the priors lack it."""
     history, bins, tiles = typical_history(scenario), survey.bins, survey.usual_tiles
@@ -129,9 +139,43 @@ def _match_diversity(
     short = [] if exactly else ["There is too little genome to fit a size history."]
     if 1 / slack <= ratio <= slack:
         return {}, short
-    if scenario.epochs:
+    if scenario.epochs and keep_mutation_rate:
+        ratio = max(ratio, _least_scale(scenario, survey.haplotypes))
+        name, change = "history, in sizes and times,", _scaled_history(scenario, ratio)
+    elif scenario.epochs:
         name, change = "mutation rate", {MUTATION: _around(mutation.middle * ratio, spreads[1])}
     else:
         middle = max(size.middle * ratio, survey.haplotypes * spreads[0])
         name, change = "size", {"population.size": _around(middle, spreads[0])}
     return change, [*short, f"The {name} was multiplied by {ratio:.2g} to match the diversity."]
+
+
+def _least_scale(scenario: Scenario, haplotypes: int) -> float:
+    """Below this, the sample would outnumber the population, or an epoch vanish."""
+    floors = [max(10 / each.size.low, 1 / each.generations_ago.low) for each in scenario.epochs]
+    return min(1, 1.001 * max(haplotypes / scenario.priors["population.size"].low, *floors))
+
+
+def _scaled_history(scenario: Scenario, factor: float) -> dict[str, Any]:
+    """The same genealogies, with every branch longer by this factor."""
+    epochs = (
+        replace(
+            each,
+            generations_ago=_scaled(each.generations_ago, factor),
+            size=_scaled(each.size, factor),
+        )
+        for each in scenario.epochs
+    )
+    return {
+        "population.size": _scaled(scenario.priors["population.size"], factor).to_value(),
+        "population.epochs": [each.to_value() for each in epochs],
+    }
+
+
+def _scaled(prior: Prior, factor: float) -> Prior:
+    low, high = (float(f"{end * factor:.6g}") for end in (prior.low, prior.high))
+    if isinstance(prior, Mixture):
+        parts = tuple(_scaled(part, factor) for part in prior.parts)
+        return replace(prior, parts=parts, low=low, high=high)
+    assert isinstance(prior, Range)
+    return Range(prior.kind.removeprefix("integer_"), low, high)

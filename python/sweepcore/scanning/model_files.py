@@ -38,6 +38,16 @@ class ModelFiles:
                 return Model.load(path, learner=learner)
         return None
 
+    def refuse_others(self, model: Model) -> None:
+        """The results of a given model must not stand beside another model and its scenario."""
+        digests = {_record(path).get("scan", {}).get("digest") for path, _ in self._earlier()}
+        digests.discard(None)
+        if digests and model.record.get("scan", {}).get("digest") not in digests:
+            raise StorageError(
+                f"{self.folder} holds the model of an earlier scan, which is not the one given; "
+                "choose another folder"
+            )
+
     def keep(self, model: Model) -> None:
         model.save(self.folder / _WAITING / model.record["scan"]["digest"])
 

@@ -47,12 +47,13 @@ class GivenModel:
             raise InputError(f"this model looks at windows of {length:,} bases, not {size:,}")
         return length, _checked_step(step or self.model.record.get("scan", {}).get("step"), length)
 
+    def check(self, group: Group, survey: Survey) -> None:
+        """Raise if this group cannot be scanned."""
+        self.model.check(survey.empty, _place(group, survey), polarised=survey.any_polarised)
+
     def model_for(
         self, group: Group, survey: Survey, recording: Recording, step: int, workers: Workers
     ) -> Model:
-        where = f"contig {survey.first_contig}"
-        where += f" in population {group.population}" if group.population else ""
-        self.model.check(survey.empty, where, polarised=survey.any_polarised)
         return self.model
 
 
@@ -65,6 +66,7 @@ class TrainedModels:
     files: ModelFiles
     uses_map: bool
     fit: bool
+    keeps_mutation_rate: bool
     simulations: int | None
     learner: Learner
     seed: int
@@ -78,15 +80,23 @@ class TrainedModels:
         length = size or self.scenario.length
         return length, _checked_step(step, length)
 
+    def check(self, group: Group, survey: Survey) -> None:
+        """Raise if this group cannot be scanned."""
+        if not survey.tiles[:, 2:].any():
+            raise InputError(f"{_place(group, survey)} has no SNPs in these samples")
+
     def model_for(
         self, group: Group, survey: Survey, recording: Recording, step: int, workers: Workers
     ) -> Model:
         resized = self.scenario.replace({"locus.length": survey.window, "sweep.position": None})
-        matched = match_scenario(resized, survey, fit=self.fit)
+        matched = match_scenario(
+            resized, survey, fit=self.fit, keep_mutation_rate=self.keeps_mutation_rate
+        )
         damage = Damage.like(
             survey, 2 * survey.window, enough_genome=matched.enough_genome, seed=self.seed
         )
         scenario, notes = matched.scenario, matched.notes + damage.notes()
+        warnings = []
         if matched.history_fitted and scenario.recombination_map is None:
             length = min(survey.window, _LINKAGE_CELLS * cell_size(scenario, survey.window, step))
             anchors = survey.anchors(STRETCHES, np.random.Generator(np.random.PCG64(self.seed)))
@@ -94,10 +104,11 @@ class TrainedModels:
                 recording.region(contig, group.population, at - length / 2, at + length / 2)
                 for contig, at in sorted(anchors)
             )
-            if rates := fit_linkage(scenario, damage, stretches, length, workers, self.seed):
-                scenario = scenario.replace(rates)
-                low, high = rates[RECOMBINATION]["log_uniform"]
+            if found := fit_linkage(scenario, damage, stretches, length, workers, self.seed):
+                scenario = scenario.replace(found.priors)
+                low, high = found.priors[RECOMBINATION]["log_uniform"]
                 notes.append(f"Recombination rates fitted to the haplotypes: {low:g} to {high:g}.")
+                warnings = found.warnings
         course = Course(
             scenario=scenario,
             damage=damage,
@@ -105,7 +116,9 @@ class TrainedModels:
             window=survey.window,
             step=step,
             uses_map=self.uses_map,
-            simulations=self.simulations or usual_simulations(scenario, survey.window),
+            simulations=usual_simulations(scenario, survey.window)
+            if self.simulations is None
+            else self.simulations,
             learner=self.learner,
             seed=self.seed,
         )
@@ -115,9 +128,14 @@ class TrainedModels:
         header = f"Simulating {course.simulations:,} loci of {group}, from {resized.name!r}."
         log.info("\n  ".join([header, *notes]))
         model = course.teach(workers, self.resources, self.files.folder)
-        model.record["scan"] |= {"step": step, "notes": notes}
+        model.record["scan"] |= {"step": step, "notes": notes, "warnings": warnings}
         self.files.keep(model)
         return model
+
+
+def _place(group: Group, survey: Survey) -> str:
+    population = f" in population {group.population}" if group.population else ""
+    return f"contig {survey.first_contig}{population}"
 
 
 def _checked_step(step: int | None, length: int) -> int:

@@ -11,7 +11,7 @@ from sweepcore.progress import log
 from sweepcore.provenance import write_json
 from sweepcore.scanning.model_files import ModelFiles
 from sweepcore.scanning.report import DPI, write_report
-from sweepcore.scanning.result import Scan
+from sweepcore.scanning.result import Scan, drawn
 from sweepcore.tables import write_table
 
 _NUMBERS = [f"-[1-9]{'[0-9]' * digits}" for digits in range(6)]
@@ -50,15 +50,10 @@ def write_outputs(
 
 def _draw(result: Scan, folder: Path, extension: str | None) -> dict[str, bytes]:
     """The report's images. Each figure is made once, and dropped before the next."""
-    from sweepcore.plots.scans import scan_figures
-    from sweepcore.plots.style import render, save_figure
+    from sweepcore.plots.style import render
 
-    images = {}
-    for name, figure in scan_figures(result):
-        images[name] = render(figure, "png", dpi=DPI)
-        if extension is not None:
-            save_figure(figure, folder / f"{name}.{extension}")
-    return images
+    figures = drawn(result, folder, extension)
+    return {name: render(figure, "png", dpi=DPI) for name, figure in figures}
 
 
 def _bed(sweeps: pl.DataFrame) -> str:

@@ -1,5 +1,6 @@
 """What a scan gives back."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -69,8 +70,17 @@ class Scan:
 
     def save_figures(self, folder: PathLike, extension: str = "svg") -> None:
         """Write each of the `figures` into a folder, as `svg`, `pdf` or `png`."""
-        from sweepcore.plots.style import save_figure
-
         check_figure_format(extension)
-        for name, figure in self.figures().items():
-            save_figure(figure, Path(folder, f"{name}.{extension}"))
+        for _ in drawn(self, Path(folder), extension):
+            pass
+
+
+def drawn(scan: Scan, folder: Path, extension: str | None) -> Iterator[tuple[str, "Figure"]]:
+    """The figures by name, made one at a time. With an extension, each is saved in the folder."""
+    from sweepcore.plots.scans import scan_figures
+    from sweepcore.plots.style import save_figure
+
+    for name, figure in scan_figures(scan):
+        yield name, figure
+        if extension is not None:
+            save_figure(figure, folder / f"{name}.{extension}")

@@ -1,7 +1,7 @@
 """The `scan` job: from genotypes to the place, strength and mode of sweeps."""
 
-from collections.abc import Mapping
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -33,6 +33,7 @@ from sweepcore.scanning.sweeps import portraits, sweep_table
 from sweepcore.scanning.teaching import scan_learner
 from sweepcore.scanning.typical import MUTATION, RECOMBINATION, typical_scenario
 from sweepcore.scenarios import Scenario
+from sweepcore.scenarios.map_files import Markers
 from sweepcore.scenarios.maps import RecombinationMap
 from sweepcore.sizes import parse_size
 from sweepcore.threads import thread_count
@@ -71,11 +72,12 @@ def scan(
         model: A model that has seen neutral loci. Give this or `scenario`.
         scenario: A preset or file. It is matched to the data, simulated and learned from; the
             result is saved in `output` as `scenario.toml` and `model`.
-        recombination_map: A HapMap or PLINK map, to inform s and the position.
+        recombination_map: A HapMap or PLINK map, to inform s and the position. By default the
+            scenario's own, if it has the input's contigs.
         genes: A GFF3 or GTF file, to name the genes under each sweep.
         mutation_rate: A rough rate per base and generation, in place of the scenario's.
-        recombination_rate: Likewise.
-        fit: Whether the scenario's size is fitted to the data.
+        recombination_rate: Likewise, as the first guess of the fit.
+        fit: Whether the scenario's size, history and recombination rates are fitted to the data.
         size: The window; by default the locus of the model or scenario, 1 Mb in the presets.
         step: By default a fifth of the window.
         simulations: By default 10,000, or fewer for large populations.
@@ -99,8 +101,15 @@ def scan(
     files = None
     used = [model, recombination_map, genes, *options.values()]
     if model is not None and scenario is None:
-        if rates or simulations:
-            raise InputError("a model is already trained; rates and simulations need --scenario")
+        training = {
+            "--mutation-rate": mutation_rate is not None,
+            "--recombination-rate": recombination_rate is not None,
+            "--simulations": simulations is not None,
+            "--learner": learner != DEFAULT_LEARNER,
+            "--no-fit": not fit,
+        }
+        if idle := [option for option, is_given in training.items() if is_given]:
+            raise InputError(f"a model is already trained; use {', '.join(idle)} with --scenario")
         models = GivenModel(Model.load(model), genetic_map is not None)
     elif scenario is not None and model is None:
         if genetic_map is not None:
@@ -115,6 +124,7 @@ def scan(
             files=files,
             uses_map=genetic_map is not None,
             fit=fit,
+            keeps_mutation_rate=mutation_rate is not None,
             simulations=simulations,
             learner=scan_learner(learner),
             seed=seed,
@@ -136,10 +146,16 @@ def scan(
         ) as folder,
         open_workers(threads=threads, executor=executor) as workers,
     ):
+        if isinstance(models, GivenModel):
+            ModelFiles(folder, ()).refuse_others(models.model)
         with recorded(source, folder) as recording:
             everything = survey(recording.batches(), window)
-            surveys = _large_enough(everything, window)
+            surveys, left_out = _usable(everything, models, window)
             maps = annotation.maps_by_contig(genetic_map, recording.contigs) if genetic_map else {}
+            if not maps and isinstance(models, TrainedModels):
+                maps = _scenarios_maps(models.scenario, recording.contigs)
+                genetic_map = models.scenario.recombination_map if maps else None
+                models = replace(models, uses_map=bool(maps))
             if genes and all_genes is not None:
                 all_genes = annotation.on_contigs(all_genes, recording.contigs, genes)
             chosen = {
@@ -152,21 +168,23 @@ def scan(
             calls = distinct_sweeps(searched, window)
             sweeps = sweep_table(calls, list(chosen.values()), recording, maps, all_genes)
             pictures = list(portraits(sweeps, list(chosen.values()), recording))
+        first_model = next(iter(chosen.values()))
         answered = searched.drop_nulls("log_ratio")
         record = provenance(
             inputs=source.paths,
             model=model,
             scenario=scenario.name if isinstance(scenario, Scenario) else scenario,
-            recombination_map=recombination_map,
+            recombination_map=recombination_map or (genetic_map and genetic_map.path),
             genes=genes,
             mutation_rate=mutation_rate,
             recombination_rate=recombination_rate,
-            learner=next(iter(chosen.values())).learner.name,
+            fit=fit if model is None else None,
+            learner=first_model.learner.name,
             simulations=[
                 sum(dataset["count"] for dataset in each.record["datasets"])
                 for each in chosen.values()
             ],
-            seed=seed,
+            seed=first_model.record["seed"],
             size=window,
             step=stride,
             prior=prior,
@@ -176,7 +194,7 @@ def scan(
             scanned_share=float(answered["bases"].sum())
             / sum(s.bases for s in everything.values()),
             unanswered=refusal_counts(scored),
-            warnings=_warnings(source, surveys, chosen, searched),
+            warnings=left_out + _warnings(source, surveys, chosen, searched),
             reading=source.summary.to_dict(),
         )
         fits = [
@@ -190,18 +208,46 @@ def scan(
     return result
 
 
-def _large_enough(surveys: Mapping[Group, Survey], window: int) -> dict[Group, Survey]:
-    """No model is trained for a group, such as the mitochondrion's, that could get no answer."""
+def _usable(
+    surveys: Mapping[Group, Survey], models: GivenModel | TrainedModels, window: int
+) -> tuple[dict[Group, Survey], list[str]]:
+    """The groups that can get an answer, and a warning for each that cannot, such as the
+    mitochondrion's."""
     least = MIN_ACCESSIBLE * window
-    kept = {group: each for group, each in surveys.items() if each.bases >= least}
-    if not kept:
+    large = {group: each for group, each in surveys.items() if each.bases >= least}
+    if not large:
         raise InputError(
             f"the input has under {least:,.0f} accessible bases, which is too few for windows of "
             f"{window:,}; give more of the genome, or a smaller --size"
         )
-    for group in (each for each in surveys if each not in kept):
-        log.warning(f"Leaving out contig {surveys[group].first_contig}, of {group}: too short.")
-    return kept
+    unfit = {}
+    for group, each in large.items():
+        try:
+            models.check(group, each)
+        except InputError as error:
+            unfit[group] = error
+    if len(unfit) == len(large):
+        raise next(iter(unfit.values()))
+    kept = {group: each for group, each in large.items() if group not in unfit}
+    warnings = [
+        f"Leaving out {group}, on {each.contigs_in_words}: {unfit.get(group, 'too short')}."
+        for group, each in surveys.items()
+        if group not in kept
+    ]
+    for warning in warnings:
+        log.warning(warning)
+    return kept, warnings
+
+
+def _scenarios_maps(scenario: Scenario, contigs: Sequence[str]) -> dict[str, Markers]:
+    """A scenario's map need not be of this genome; then it only lends its hotspots."""
+    if scenario.recombination_map is None:
+        return {}
+    try:
+        return annotation.maps_by_contig(scenario.recombination_map, contigs)
+    except InputError as error:
+        log.warning(f"The scenario's map serves only the simulations: {error}.")
+        return {}
 
 
 def _call(
@@ -224,7 +270,8 @@ def _warnings(
 ) -> list[str]:
     warnings = []
     for number, (group, found) in enumerate(surveys.items()):
-        own = list(mimics.fit_warnings(found, models[group], searched.filter(group=number)))
+        own = list(models[group].record.get("scan", {}).get("warnings", []))
+        own += mimics.fit_warnings(found, models[group], searched.filter(group=number))
         if has_enough_genome(found, typical_scenario(models[group])):
             own += mimics.sample_warnings(found, source.samples[group.population].names)
         warnings += [f"{group}: {each}" if len(surveys) > 1 else each for each in own]

@@ -13,6 +13,7 @@ from sweepcore.haplotypes import Haplotypes
 from sweepcore.inputs import Chunk
 from sweepcore.learning.model import sample_kind, unphased_ploidy
 from sweepcore.scanning.kinship import MAX_INDIVIDUALS, Kinship
+from sweepcore.scanning.sites import from_rows, packed_rows
 from sweepcore.scanning.spectrum import Bins, Values
 from sweepcore.statistics.spectra import enough_polarised
 
@@ -95,9 +96,7 @@ class Survey:
         copies = np.rint(ones[snps] / called[snps] * self.haplotypes).astype(int)
         cells = copies + (self.haplotypes + 1) * haplotypes.polarised[snps]
         self.counts += np.bincount(cells, minlength=self.counts.size).reshape(2, -1)
-        alleles = haplotypes._packed.alleles().reshape(-1, self._words)
-        missing = haplotypes._packed.missing().reshape(-1, self._words)
-        missing = missing if len(missing) else np.broadcast_to(np.uint64(0), alleles.shape)
+        alleles, missing = packed_rows(haplotypes)
         common = np.flatnonzero(minor >= np.maximum(_COMMON * called, 1))
         common = common[self._common.choose(len(common))]
         self._common.add(np.stack([alleles[common], missing[common]], axis=1))
@@ -113,15 +112,12 @@ class Survey:
     @cached_property
     def kinship(self) -> Kinship:
         rows = self._common.kept
-        snps = {
-            "positions": np.arange(len(rows), dtype=np.float64),
-            "alleles": rows[:, 0].ravel(),
-            "missing": rows[:, 1].ravel(),
-            "polarised": np.zeros(len(rows), bool),
-            "span": np.array([0.0, len(rows)]),
-            "accessible": np.array([0.0, len(rows)]),
-        }
-        return Kinship.of(Haplotypes.from_arrays(self.empty.to_arrays() | snps))
+        return Kinship.of(from_rows(self.empty, rows[:, 0], rows[:, 1]))
+
+    @property
+    def contigs_in_words(self) -> str:
+        first, *others = self.accessible
+        return f"contig {first}" + f" and {len(others):,} more" * bool(others)
 
     @cached_property
     def tiles(self) -> Values:

@@ -7,6 +7,7 @@ from sweepcore.scanning.history_fit import expected_spectrum
 from sweepcore.scanning.spectrum import Bins
 from sweepcore.scenarios import History, Scenario
 from sweepcore.scenarios.history import resolve
+from sweepcore.scenarios.maps import overall_rate
 
 MUTATION, RECOMBINATION = "population.mutation_rate", "population.recombination_rate"
 _CELL_RHO = 16
@@ -20,9 +21,7 @@ def typical_history(scenario: Scenario) -> History:
 def typical_recombination(scenario: Scenario) -> float:
     if scenario.recombination_map is None:
         return scenario.priors[RECOMBINATION].middle
-    markers = scenario.recombination_map.markers.values()
-    bases, morgans = np.sum([[np.ptp(each) for each in pair] for pair in markers], axis=0)
-    return float(morgans / bases)
+    return overall_rate(scenario.recombination_map.markers)
 
 
 def typical_scenario(model: Model) -> Scenario:

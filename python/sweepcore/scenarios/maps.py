@@ -73,8 +73,7 @@ class RecombinationMap:
         if "sha256" in value:
             return cls(str(value["sha256"]), path, chromosome)
         markers = read_map(path, chromosome)
-        bases, morgans = np.sum([np.ptp(each, axis=1) for each in markers.values()], axis=0)
-        parsed = cls(_digest(markers), path, chromosome, float(morgans / max(bases, 1)))
+        parsed = cls(_digest(markers), path, chromosome, overall_rate(markers))
         vars(parsed)["markers"] = markers
         return parsed
 
@@ -108,6 +107,12 @@ class RecombinationMap:
         chosen = int(np.searchsorted(room, offset, side="right")) - 1
         bases, morgans = chromosomes[chosen]
         return _cut(bases, morgans, bases[0] + offset - room[chosen], length)
+
+
+def overall_rate(markers: dict[str, Markers]) -> float:
+    """The mean recombination rate of a whole map."""
+    bases, morgans = np.sum([np.ptp(each, axis=1) for each in markers.values()], axis=0)
+    return float(morgans / max(bases, 1))
 
 
 def mean_rates(markers: Markers | None, windows: NDArray[np.float64]) -> NDArray[np.float64]:
