@@ -57,7 +57,10 @@ def stand_ins(tmp_path_factory):
     lines = simulated_vcf(human, scratch)
     samples = lines[0].split("\t")[9:]
     texts = TEXTS | {name: moved(lines, *place) for name, place in HUMAN_VCFS.items()}
-    texts["flies.vcf.gz"] = moved(simulated_vcf("paper", scratch), "3R", 8_569_408)
+    flies = simulated_vcf("paper", scratch)
+    texts["flies.vcf.gz"] = moved(flies, "3R", 8_569_408)
+    others = (moved(flies, *place) for place in (("3R", 20_650_000), ("2R", 7_572_884)))
+    texts["dgrp2.vcf.gz"] = texts["flies.vcf.gz"] + "".join(o.split("\n", 2)[2] for o in others)
     texts["gambiae_x.females.txt"] = "\n".join(samples[4:])
     texts["populations.tsv"] = "".join(f"{s}\t{'AB'[i % 2]}\n" for i, s in enumerate(samples))
     texts["small.toml"] = SMALL.to_toml()

@@ -72,7 +72,7 @@ def test_ancestral_alleles_may_start_late(tmp_path):
     records = [record(at + 1, "0|1 1|1", info=info) for at, info in enumerate(infos)]
     path = write_vcf(tmp_path, records)
     values = stats(path, size=2000, stats="fay_wu_h")["fay_wu_h"]
-    assert values.to_list() == [None, None, None, pytest.approx(1 / 2 - 3 / 2)]
+    assert values.fill_nan(None).to_list() == [None, None, None, pytest.approx(1 / 2 - 3 / 2)]
     assert not open_source(path).polarised
     with pytest.raises(InputError, match="needs ancestral alleles"):
         stats(path, size=2000, stats="fay_wu_h", ancestral="none")

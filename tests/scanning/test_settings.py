@@ -68,7 +68,9 @@ def test_a_model_leaves_out_the_contigs_that_do_not_suit_it(given):
 
 
 def test_a_contig_without_snps_is_left_out(vcf, tmp_path, courses):
-    result = scan_autosome(vcf, tmp_path, scenario=SMALL, fit=False, region=["1", "Y"])
+    lines = vcf.read_text().splitlines(keepends=True)
+    (no_x := tmp_path / "in.vcf").write_text("".join(each for each in lines if each[0] != "X"))
+    result = scan_autosome(no_x, tmp_path, scenario=SMALL, fit=False, region=None)
     assert (len(courses), set(result.windows["chrom"])) == (1, {"1"})
     assert "contig Y has no SNPs" in result.record["warnings"][0]
     assert result.record["fit"] is False

@@ -26,10 +26,10 @@ def small():
 def assert_same_means():
     """Checks that two sets of replicates (rows) agree in every statistic (columns)."""
 
-    def check(ours, theirs, *, standard_errors=4):
+    def check(ours, theirs):
         ours, theirs = np.asarray(ours, float), np.asarray(theirs, float)
         error = np.sqrt(ours.var(0) / len(ours) + theirs.var(0) / len(theirs))
         scores = (ours.mean(0) - theirs.mean(0)) / np.maximum(error, 1e-12)
-        assert np.abs(scores).max() < standard_errors, scores.round(1)
+        assert np.abs(scores).max() < 4, scores.round(1)
 
     return check

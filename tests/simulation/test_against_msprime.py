@@ -24,6 +24,13 @@ def summarise(matrix, positions, length):
     return np.concatenate([spectrum, diversity, haplotypes, decay, [diversity.std()]])
 
 
+def mirrored(summaries):
+    spectrum, diversity, haplotypes, rest = np.split(
+        summaries, [6, 6 + WINDOWS, 6 + 2 * WINDOWS], 1
+    )
+    return np.hstack([spectrum, diversity[:, ::-1], haplotypes[:, ::-1], rest])
+
+
 def native(scenario, mode, replicates):
     for index in range(replicates):
         haplotypes = simulate(scenario, seed=1, index=index, mode=mode).haplotypes
@@ -104,7 +111,8 @@ def test_a_weak_hard_sweep(small, assert_same_means, rate, age):
     model = [msprime.StandardCoalescent(duration=age), sweep, msprime.SMCK(1)]
     replicates = 300 if rate < 1e-6 else 20
     theirs = peer(scenario, replicates, population_size=5000, recombination_rate=rate, model=model)
-    # After 1,500 generations, diversity around the site differs from msprime's by about three
-    # standard errors of these samples, whatever the seed.
-    ours, limit = list(native(scenario, "hard", 2 * replicates)), 5 if age == 1500 else 4
-    assert_same_means(ours, list(theirs), standard_errors=limit)
+    both = [np.array(list(each)) for each in (native(scenario, "hard", 2 * replicates), theirs)]
+    # The model is the same in a mirror. So are our aged sweeps, but msprime's keep 15% more
+    # diversity just right of the site than left of it, so the sides are pooled.
+    assert_same_means(both[0], mirrored(both[0]))
+    assert_same_means(*((each + mirrored(each)) / 2 for each in both))

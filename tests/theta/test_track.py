@@ -183,7 +183,7 @@ def test_an_empty_table_keeps_its_columns(vcf, tmp_path):
         ({"sample_size": 1}, "from 2 up"),
         ({"population_size": 0}, "population_size must be"),
         ({"folded": False, "ancestral": "none"}, "needs ancestral alleles"),
-        ({"plot": "track.gif"}, r"\.png, \.svg or \.pdf"),
+        ({"plot": "track.gif"}, "svg, pdf, png"),
         ({"size": None}, "say which windows"),
     ],
 )
@@ -216,8 +216,3 @@ def test_the_provenance_is_the_same_in_every_run(vcf, tmp_path):
         return (tmp_path / "t.tsv.provenance.json").read_text()
 
     assert run("1") == run("2")
-
-
-def test_a_plot_of_an_unknown_format_is_refused(vcf):
-    with pytest.raises(InputError, match=r"t\.jpg: figures come as svg, pdf, png"):
-        theta_track(vcf, size="50kb", plot="t.jpg")
