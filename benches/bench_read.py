@@ -1,7 +1,6 @@
 """Reading files, beside plink2, bcftools and decompression alone. Peers use one thread."""
 
 import gzip
-import os
 import re
 import shutil
 import subprocess
@@ -13,10 +12,10 @@ import msprime
 import numpy as np
 import pytest
 
+from benches.options import PUBLIC_DATA
 from sweepcore.inputs import open_source
 
 WORK = Path(__file__).parent / "work" / "read"
-PUBLIC = Path(os.environ.get("SWEEPCORE_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 FIELDS = {"AD": "R", "DP": "1", "GQ": "1", "PL": "G"}
 REAL = ["gambiae_x.vcf.gz", "lct_ceu.vcf.gz"]
 JOBS = {
@@ -82,9 +81,9 @@ def changed(name, lines):
 def input_file(name):
     """Made once, and then kept."""
     if name in REAL:
-        if not (PUBLIC / "real" / name).exists():
+        if not (PUBLIC_DATA / "real" / name).exists():
             pytest.skip("set SWEEPCORE_TEST_DATA to the folder of public data")
-        return PUBLIC / "real" / name
+        return PUBLIC_DATA / "real" / name
     if not (path := WORK / name).exists():
         WORK.mkdir(parents=True, exist_ok=True)
         stem, _, kind = name.partition(".")

@@ -4,7 +4,6 @@ The first run makes the inputs and trains a model, which takes about two minutes
 """
 
 import gzip
-import os
 import shutil
 import subprocess
 from functools import partial
@@ -14,6 +13,7 @@ import numpy as np
 import pytest
 
 import sweepcore
+from benches.options import PUBLIC_DATA
 from sweepcore.datasets.batching import map_in_groups
 from sweepcore.execution import open_workers
 from sweepcore.inputs import open_source
@@ -22,7 +22,6 @@ from sweepcore.scanning.lessons import Lessons
 from sweepcore.scanning.spectrum import Bins
 
 WORK = Path(__file__).parent / "work/scan"
-DATA = Path(os.environ.get("SWEEPCORE_TEST_DATA", Path(__file__).parents[1] / "shared/data"))
 HAPLOTYPES = 198
 GENOME = {
     "population.size": 10_000,
@@ -48,7 +47,7 @@ def simulated():
 @pytest.fixture(scope="module")
 def thousand_genomes():
     """The 2 Mb around *LCT* in 99 samples, as 49 contigs."""
-    path, source = WORK / "thousand_genomes.vcf.gz", DATA / "real/lct_ceu.vcf.gz"
+    path, source = WORK / "thousand_genomes.vcf.gz", PUBLIC_DATA / "real/lct_ceu.vcf.gz"
     if path.exists():
         return path
     if not (source.exists() and shutil.which("bgzip")):

@@ -11,6 +11,7 @@ from sweepcore.scenarios import Scenario
 from sweepcore.simulation import simulate
 
 PAPER = Scenario.load("paper")
+HARD = PAPER.replace({"sweep.modes": ["hard"], "sweep.selection_coefficient": 0.1})
 HUMAN = Scenario.load("human").replace(
     {
         "population.size": 10_000,
@@ -37,6 +38,7 @@ class Job(NamedTuple):
 # msprime has only hard sweeps under weak selection, so it runs s = 0.1 beside the whole prior.
 JOBS = {
     "paper": Job("a sweep, averaged over the `paper` prior", PAPER, 0.1, 60, 1, 60),
+    "hard": Job("a hard sweep of `paper` at s = 0.1", HARD, 0.1, 30, 1, 60),
     "human": Job("a human-like sweep", HUMAN, 0.02, 200, 20, 10),
 }
 FLY = {"population.size": 10**6, "population.mutation_rate": 4e-9}

@@ -1,11 +1,10 @@
-import os
 import signal
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
+from benches.options import PUBLIC_DATA
 from sweepcore.cli.group import commands
 
 # A shell starts background jobs with Ctrl-C ignored, and some tests send it.
@@ -17,11 +16,9 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def public_data():
     """Third-party files, which the repository does not hold."""
-    default = Path(__file__).parents[2] / "shared" / "data"
-    folder = Path(os.environ.get("SWEEPCORE_TEST_DATA", default))
-    if not folder.is_dir():
+    if not PUBLIC_DATA.is_dir():
         pytest.skip("set SWEEPCORE_TEST_DATA to the folder of public data")
-    return folder
+    return PUBLIC_DATA
 
 
 @pytest.fixture(scope="session")

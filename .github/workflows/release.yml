@@ -1,5 +1,6 @@
-# For a tag such as v0.1.0: builds an abi3 wheel on each system and an sdist, tries each in a
-# clean environment, and attaches them to a draft release. A manual run stops before the release.
+# For a tag such as v0.1.0: runs the tests, builds an abi3 wheel on each system and an sdist,
+# tries each in a clean environment, and attaches them to a draft release. A manual run stops before
+# the release.
 name: release
 
 on:
@@ -11,6 +12,23 @@ permissions:
   contents: read
 
 jobs:
+  test:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - run: .ci/run
+        env:
+          UV_TORCH_BACKEND: cpu
+
   build:
     strategy:
       fail-fast: false
@@ -59,7 +77,7 @@ jobs:
 
   release:
     if: github.ref_type == 'tag'
-    needs: build
+    needs: [test, build]
     runs-on: ubuntu-24.04
     permissions:
       contents: write

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from sweepcore import _core
 from sweepcore.simulation import draw_parameters, simulate
 
 BOTTLENECK = {
@@ -69,3 +70,12 @@ def test_a_bottleneck_lowers_diversity_as_theory_says(small):
     time = 10_000 * (1 - before) + 100 * before * (1 - through) + 10_000 * before * through
     differences = np.mean([run.haplotypes.shape[0] for run in runs])
     assert differences == pytest.approx(2 * time * 1e-7 * 100_000, rel=0.04)
+
+
+@pytest.mark.parametrize("gradual", [False, True])
+def test_a_hard_sweep_has_one_founder_under_growth(small, gradual):
+    epochs = [{"generations_ago": 300, "size": 1000, "gradual": gradual}]
+    changes = {"population.size": 10_000, "population.epochs": epochs, "locus.length": 1000}
+    draw = draw_parameters(small.replace(changes), seed=1, mode="hard")
+    summaries = [_core.simulator.simulate(draw, seed, None)[1] for seed in range(300)]
+    assert {each["lineages_at_onset"] for each in summaries} == {1}

@@ -174,3 +174,10 @@ def test_one_snp_with_few_calls_does_not_shrink_the_spectrum(poor):
     haplotypes = sweepcore.Haplotypes(matrix, range(100), polarised=True)
     assert sweepcore.sfs(haplotypes, [10], [50]).tolist() == [[0, 40 - (poor == 30), 0, 0, 0]]
     assert len(sweepcore.sfs_grid(haplotypes, 50)) == 5
+
+
+def test_a_window_with_few_polarised_snps_has_no_fay_wu_h():
+    polarised = np.arange(30) >= 9
+    haplotypes = sweepcore.Haplotypes([[0, 1, 1, 1]] * 30, range(30), polarised=polarised)
+    values = sweepcore.window_stats(haplotypes, [0, 4], [10, 14], stats="fay_wu_h")["fay_wu_h"]
+    np.testing.assert_allclose(values, [np.nan, 1 / 2 - 3 / 2])

@@ -10,7 +10,7 @@ class NativeEngine:
     """Draws the sweep's trajectory forwards, then the sample's ancestry backwards."""
 
     name = "native"
-    version = "2"
+    version = "3"
 
     def run(
         self, draw: Draw, *, seed: int, cancel: _core.Cancel | None = None

@@ -25,7 +25,7 @@ def is_polarised(haplotypes: Haplotypes) -> bool:
     if (known := haplotypes.polarised).all():
         return True
     snps = snp_indices(haplotypes)
-    return enough_polarised(np.count_nonzero(known[snps]), len(snps))
+    return enough_polarised(int(known[snps].sum()), len(snps))
 
 
 def must_fold(folded: bool | None, *, polarised: bool) -> bool:

@@ -168,9 +168,10 @@ impl Genotypes {
     /// About the same frequencies among `size` individuals, with no genotype lost.
     pub fn resized(&self, size: u32) -> Self {
         let factor = f64::from(size) / f64::from(self.size());
-        Self(
-            self.0
-                .map(|count| (f64::from(count) * factor).ceil() as u32),
-        )
+        let scaled = |count: u32| ((f64::from(count) * factor).round() as u32).max(count.min(1));
+        let mut counts = self.0.map(scaled);
+        let lacking = size.saturating_sub(counts.iter().sum());
+        *counts.iter_mut().max().expect("there are genotypes") += lacking;
+        Self(counts)
     }
 }

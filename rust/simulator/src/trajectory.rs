@@ -126,6 +126,8 @@ impl Run<'_> {
         for (generation, genotypes) in self.generations.iter_mut().enumerate() {
             *genotypes = genotypes.resized(self.model.size_in(generation, last));
         }
+        // Scaling the first copy up would give a sweep several founders.
+        self.generations[0] = Genotypes::one_copy(self.model.size_in(0, last));
         Ok(())
     }
 

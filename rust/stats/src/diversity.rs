@@ -123,7 +123,11 @@ impl Diversity {
             pi,
             theta_w,
             theta_h,
-            fay_wu_h: fixed(|sum| sum.polarised_pi) / share_polarised - theta_h,
+            fay_wu_h: if share_polarised < 0.5 {
+                f64::NAN
+            } else {
+                fixed(|sum| sum.polarised_pi) / share_polarised - theta_h
+            },
             tajimas_d: (pi - theta_w) / (e1 * snps + e2 * snps * (snps - 1.0)).sqrt(),
         }
     }
