@@ -3,6 +3,7 @@
 import json
 import pickle
 import zipfile
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ import pytest
 import sweepcore
 from sweepcore import InputError, Model
 from sweepcore.learning.encoding import DEFAULT_FEATURES
+from sweepcore.learning.task import Task
 from sweepcore.learning.trees import Trees
 from sweepcore.observation import Locus
 from tests.learning.scenarios import SMALL
@@ -161,3 +163,40 @@ def test_the_head_of_a_dataset_is_the_smaller_dataset(training, tmp_path):
     head, smaller = training.head(7), sweepcore.simulate_dataset(SMALL, 7, tmp_path / "seven")
     assert head.parameters.equals(smaller.parameters)
     np.testing.assert_array_equal(head.array("radial"), smaller.array("radial"))
+
+
+@pytest.mark.parametrize(
+    "classes",
+    ["soft=rnm,hard,soft=sgv", ["soft=rnm+sgv", "hard"], {"soft": ["rnm", "sgv"], "hard": "hard"}],
+)
+def test_classes_and_targets_may_be_written_in_several_ways(validation, classes):
+    task = Task.of(validation.parameters, classes=classes, targets="final_frequency")
+    assert task.classes == {"soft": ("rnm", "sgv"), "hard": ("hard",)}
+    assert [each.column for each in task.targets] == ["s", "final_frequency"]
+
+
+def test_dropped_modes_stay_out_of_the_totals(training, validation):
+    model = sweepcore.train(training.head(300), learner=HASTY, classes="hard")
+    errors = sweepcore.evaluate(model, validation).metrics["s"]
+    assert errors["rmse"] == errors["by_mode"]["hard"]["rmse"] != errors["by_mode"]["sgv"]["rmse"]
+
+
+def test_predict_takes_arrays_of_centres_and_no_region_that_cuts_the_locus(model_file, ms_file):
+    predict = partial(sweepcore.predict, ms_file, model_file)
+    whole = predict(center=np.array(["1:50001", "2:50001"]))
+    assert predict(region="2:1-100000")["s"].to_list() == [whole["s"][1]]
+    for settings, message in [
+        ({"region": "2:40001-60000"}, "looks at 2:1-100000"),
+        ({"center": 0}, "1-based text"),
+        ({"real_size": float("inf")}, "real_size must be a finite"),
+        ({"real_size": 1e9}, "too long to simulate"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            predict(**settings)
+
+
+def test_training_for_unphased_data_and_on_sweeps_off_centre(cli, ms_file, tmp_path):
+    (scenario := tmp_path / "s.toml").write_text(SMALL.replace({"sweep.position": 45e3}).to_toml())
+    cli("simulate", scenario, "-n", 60, "--unphased", "-o", tmp_path / "data")
+    assert "all at 45,000" in cli("train", tmp_path / "data", "-o", tmp_path / "model").stderr
+    assert len(sweepcore.predict(ms_file, tmp_path / "model", calls="unphased")) == 12

@@ -1,5 +1,6 @@
 """The search, the thresholds and the merging of calls, on scores whose answers are known."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -107,3 +108,14 @@ def test_a_map_matches_contigs_as_other_files_do(tmp_path):
     genetic_map = SimpleNamespace(path=path, markers=read_map(path))
     assert list(maps_by_contig(genetic_map, ["2", "chrX", "chrM", "5"])) == ["2", "chrX", "chrM"]
     assert list(maps_by_contig(genetic_map, ["23", "X"])) == ["23"]
+
+
+def test_the_threshold_stops_where_clear_sweeps_score():
+    windows = pl.DataFrame({"chrom": "1", "log_ratio": [0.0, 7.0], "bases": 10**8})
+    free, capped = (
+        Rule.of(windows, replace(NULL, ceiling=ceiling), prior=0.05, rate=0.5) for ceiling in (9, 6)
+    )
+    assert (free.rate_met, free.false_calls) == (True, pytest.approx(1))
+    assert (capped.rate_met, capped.threshold) == (False, 6)
+    assert capped.false_calls == pytest.approx(2000 * np.exp(-6), rel=0.25)
+    assert capped.apply(windows, 0.05)["called"].to_list() == [False, True]

@@ -76,7 +76,7 @@ def test_a_scenario_outlives_its_map_file(tmp_path):
         (HAPMAP.replace("0.004", "0.0001"), "line 4: the position in centimorgans falls"),
         (HAPMAP.removeprefix(HEADER), "starts with the header"),
         ("2 a 0 100\n2 b 0 9000\n", "does not hold its genetic positions"),
-        ("2 a 0 100\n2 b 0.001 900\n", "spans locus.length"),
+        ("2 a 0 100\n2 b 0.001 900\n", "spans the 1,000 bases"),
     ],
 )
 def test_bad_maps(tmp_path, text, message):

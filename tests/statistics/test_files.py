@@ -181,7 +181,7 @@ def test_centres_in_files_are_one_based(vcf):
         (["stats"], "one of --size, --snps and --windows"),
         (["stats", "--size", "1kb", "-o", "out.xlsx"], "must end in .tsv"),
         (["stats", "--size", "1kb", "--stats", "h21"], "no statistic named 'h21'"),
-        (["features", "-o", "out.npz"], "--center CHROM:POS or --step"),
+        (["features", "-o", "out.npz"], "--center CHROM:POS"),
         (["features", "--center", "1:5", "--step", "1kb", "-o", "out.npz"], "not both"),
     ],
 )

@@ -44,6 +44,7 @@ from sweepcore.cli import options
 @options.dimension
 @options.smallest
 @click.option("--masked", is_flag=True, help="Hide random stretches, to train for gaps and masks.")
+@click.option("--unphased", is_flag=True, help="Pair haplotypes, to train for unphased diploids.")
 @click.option("--overwrite", is_flag=True, help="Replace an exported file of the same name.")
 @options.seed
 @options.threads
@@ -58,6 +59,7 @@ def command(
     source: Path | None,
     keep_haplotypes: bool,
     masked: bool,
+    unphased: bool,
     overwrite: bool,
     seed: int,
     threads: int | None,
@@ -87,14 +89,20 @@ def command(
         settings |= {"seed": seed, "engine": _engine(engine, script)}
 
     if sweepcore.is_export_name(output):
-        _refuse(("keep_haplotypes", "masked", *grid), "to an exported file")
+        _refuse(("keep_haplotypes", "masked", "unphased", *grid), "to an exported file")
         export: Any = sweepcore.export_dataset if source else sweepcore.export_simulations
         truth = export(*inputs, overwrite=overwrite, **settings)
     else:
         _refuse(("overwrite",), "to a dataset, which is resumed or extended and never replaced")
+        if unphased and loaded.haplotypes % 2:
+            raise sweepcore.InputError(
+                f"--unphased needs an even sample.haplotypes, not {loaded.haplotypes}"
+            )
         make: Any = sweepcore.recompute_features if source else sweepcore.simulate_dataset
         observer = sweepcore.Observer(
-            grid=sweepcore.Grid.over(loaded.length, **grid), masked=masked
+            grid=sweepcore.Grid.over(loaded.length, **grid),
+            masked=masked,
+            ploidy=(2,) * (loaded.haplotypes // 2) if unphased else None,
         )
         truth = make(
             *inputs, observer=observer, keep_haplotypes=keep_haplotypes, **settings

@@ -54,7 +54,9 @@ def write_archive(path: PathLike, manifest: Mapping[str, Any], files: Mapping[st
 
 def read_archive(path: PathLike) -> tuple[dict[str, Any], dict[str, bytes]]:
     if Path(path).is_dir():
-        raise StorageError(f"{path} is a folder, and a model is the one file that `train` writes")
+        raise StorageError(
+            f"{path} is a folder; a model is the file that `train` writes, or DIR/model of a scan"
+        )
     with Path(path).open("rb") as file:
         try:
             files = _unzip(file, path)

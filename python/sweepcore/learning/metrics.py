@@ -31,15 +31,18 @@ def measure(table: pl.DataFrame, task: Task) -> dict[str, Any]:
         metrics["detection"] = _detection(table)
     if task.locates:
         sweeps = sweeps.filter(pl.col("log_ratio") > DETECTED)
+    classified = sweeps.filter(pl.col("true_mode").is_in(list(task.classes)))
     for target in task.targets:
-        if len(known := sweeps.drop_nulls(f"true_{target.column}")):
-            metrics[target.column] = _errors(known, target) | {
+        known = sweeps.drop_nulls(f"true_{target.column}")
+        # Modes that the model has dropped are listed apart, and count only if there are no others.
+        own = (classified if len(classified) else sweeps).drop_nulls(f"true_{target.column}")
+        if len(own):
+            metrics[target.column] = _errors(own, target) | {
                 "by_mode": {
                     mode: _errors(rows, target) for (mode,), rows in _groups(known, "true_mode")
                 },
-                "by_predicted_mode_and_decade": _by_prediction(known, target),
+                "by_predicted_mode_and_decade": _by_prediction(own, target),
             }
-    classified = sweeps.filter(pl.col("true_mode").is_in(list(task.classes)))
     if len(classified) and len(task.classes) > 1:
         metrics["mode"] = _classification(classified, list(task.classes))
     return metrics
@@ -160,4 +163,7 @@ def _detection(table: pl.DataFrame) -> dict[str, Any]:
     sweep = table["true_mode"] != NEUTRAL
     false, true = roc(table["log_ratio"].to_numpy(), sweep.to_numpy())
     power = {str(rate): float(true[false <= rate].max()) for rate in FALSE_CALL_RATES}
-    return {"auc": _auc(table["log_ratio"], sweep), "power": power}
+    ratios = table["log_ratio"]
+    # The lower quartile of the sweeps that score above every neutral replicate.
+    clear = ratios.filter(ratios > ratios.filter(~sweep).max()).quantile(0.25)
+    return {"auc": _auc(ratios, sweep), "power": power, "clear_log_ratio": clear}

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from sweepcore.errors import InputError
 from sweepcore.files import PathLike
-from sweepcore.inputs import Inputs, ReadOptions
+from sweepcore.inputs import Inputs, ReadOptions, Region
 from sweepcore.learning.familiarity import UNFAMILIAR
 from sweepcore.learning.model import SWEEP_PRIOR, Model, sweep_probability
 from sweepcore.learning.task import DISTANCE
@@ -52,6 +52,7 @@ def predict(
         check_table_path(output, [*source.paths, model, *options.values()])
         for pieces in batches:
             for piece in pieces:
+                _require_whole(piece, source.region)
                 loaded.check(piece.job.haplotypes, _place_of(piece), polarised=source.polarised)
             answers = loaded.answer([Locus(*each) for each in centers_of(pieces)])
             tables.append(locate_loci(pieces, source).hstack(answers))
@@ -88,6 +89,19 @@ def _rescaler(model: Model, real_size: float) -> Callable[[ArrayLike], NDArray[n
     return partial(rescale_selection, real_size=real_size, **settings)
 
 
+def _require_whole(piece: Piece, region: Region | None) -> None:
+    """A model would take the region's edges for the ends of the contig, and misjudge s."""
+    if region is None or not len(loci := piece.job.windows):
+        return
+    start, end = max(0, loci[:, 0].min()), loci[:, 1].max()
+    slack = (loci[0, 1] - loci[0, 0]) / 100
+    if region.start > start + slack or region.end < end - slack:
+        raise InputError(
+            f"the model looks at {Region(piece.contig, start, end)}, and the region holds only "
+            "part of that; widen it, or give --center alone"
+        )
+
+
 def _place_of(piece: Piece) -> str:
     """For messages, where in the input a piece is from."""
     population = f" in population {piece.population}" if piece.population else ""
@@ -106,9 +120,14 @@ def without_refusals(tables: Sequence[pl.DataFrame], *, unit: str) -> pl.DataFra
     refusals = refusal_counts(table)
     if sum(refusals.values()) == len(table):
         chrom, center = table.select("chrom", "center").row(0)
+        advice = (
+            "Check the position and any mask; `simulate --masked` trains for gaps"
+            if all("accessible" in reason for reason in refusals)
+            else "It needs training on a scenario that fits this data"
+        )
         raise InputError(
             f"the model cannot answer at {chrom}:{center}{' or elsewhere' * (len(table) > 1)}: "
-            f"{'; '.join(refusals)}. It needs training on a scenario that fits this data"
+            f"{'; '.join(refusals)}. {advice}"
         )
     for reason, count in refusals.items():
         log.warning(f"No answer for {count:,} of {len(table):,} {unit}: {reason}.")

@@ -18,7 +18,7 @@ DISTANCE = "distance"
 DETECTED = 3.0
 """The log likelihood ratio from which a scan's sweeps are likely to be called."""
 Floats = NDArray[np.float32]
-ClassSpec = str | Mapping[str, Sequence[str]]
+ClassSpec = str | Sequence[str] | Mapping[str, str | Sequence[str]]
 
 
 class Heads(NamedTuple):
@@ -82,7 +82,7 @@ class Task:
 
     @classmethod
     def of(
-        cls, parameters: pl.DataFrame, *, classes: ClassSpec | None, targets: Sequence[str]
+        cls, parameters: pl.DataFrame, *, classes: ClassSpec | None, targets: str | Sequence[str]
     ) -> Self:
         """The task that these replicates can teach."""
         groups = _groups(classes, parameters["mode"].unique(maintain_order=True).to_list())
@@ -91,7 +91,8 @@ class Task:
             raise InputError("training needs sweeps, and there are only neutral replicates")
         modes = [mode for group in groups.values() for mode in group]
         sweeps = parameters.filter(pl.col("mode").is_in(modes))
-        wanted = dict.fromkeys([STRENGTH, *(STRENGTH if each == "s" else each for each in targets)])
+        named = _listed(targets, ",")
+        wanted = dict.fromkeys([STRENGTH, *(STRENGTH if each == "s" else each for each in named)])
         return cls(groups, detects, tuple(_target(name, sweeps) for name in wanted))
 
     @property
@@ -141,13 +142,22 @@ def column_of(parameters: pl.DataFrame, name: str) -> NDArray[np.float64]:
     return parameters[name].cast(pl.Float64).to_numpy()
 
 
-def _groups(classes: ClassSpec | None, present: list[str]) -> dict[str, tuple[str, ...]]:
-    """Reads classes written like `hard,soft=rnm+sgv`."""
-    if classes is None:
+def _listed(names: str | Sequence[str], separator: str) -> list[str]:
+    parts = names.split(separator) if isinstance(names, str) else names
+    return [name.strip() for name in parts if name.strip()]
+
+
+def _groups(given: ClassSpec | None, present: list[str]) -> dict[str, tuple[str, ...]]:
+    """Reads classes written like `hard,soft=rnm+sgv`. A name that repeats gathers its modes."""
+    if given is None:
         return {mode: (mode,) for mode in present}
-    if isinstance(classes, str):
-        pairs = [each.partition("=")[::2] for each in classes.replace(" ", "").split(",") if each]
-        classes = {name.replace("+", "_"): (modes or name).split("+") for name, modes in pairs}
+    classes: dict[str, list[str]] = {}
+    if isinstance(given, Mapping):
+        classes = {name: _listed(modes, "+") for name, modes in given.items()}
+    else:
+        for each in _listed(given, ","):
+            name, _, members = each.replace(" ", "").partition("=")
+            classes.setdefault(name.replace("+", "_"), []).extend(_listed(members or name, "+"))
     listed = [mode for modes in classes.values() for mode in modes]
     for name, modes in classes.items():
         if not name.isidentifier() or name == "sweep" or not modes:

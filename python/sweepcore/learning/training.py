@@ -39,7 +39,7 @@ def train(
     learner: str | Learner = DEFAULT_LEARNER,
     stats: str | Iterable[str] | None = None,
     classes: ClassSpec | None = None,
-    targets: Sequence[str] = (),
+    targets: str | Sequence[str] = (),
     ensemble: int = 1,
     seed: int = 1,
     device: str = "auto",
@@ -63,6 +63,8 @@ def train(
     if output is not None:
         check_replaceable(output)
     opened = _open_alike(datasets)
+    for each in opened:
+        _warn_if_off_centre(each)
     chosen = get_learner(learner)
     encoder = Encoder(chosen, opened[0].observer, choose_features(stats, chosen.features))
     parameters = pl.concat([each.parameters for each in opened], how="diagonal_relaxed")
@@ -182,6 +184,16 @@ def _open_alike(datasets: Dataset | PathLike | Iterable[Dataset | PathLike]) -> 
                 f"{first.observer} and {other.observer}"
             )
     return opened
+
+
+def _warn_if_off_centre(dataset: Dataset) -> None:
+    """That happens when a preset's length is edited and its position is not."""
+    position, middle = dataset.scenario.priors.get("sweep.position"), dataset.scenario.length / 2
+    if position and position.low == position.high and abs(position.low - middle) > 1:
+        log.warning(
+            f"The sweeps of {dataset.path} are all at {position.low:,.0f}, but a model looks at "
+            f"the middle, {middle:,.0f}. To centre them, delete sweep.position from the scenario."
+        )
 
 
 def _require_enough(parameters: pl.DataFrame) -> None:

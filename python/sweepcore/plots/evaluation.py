@@ -98,6 +98,7 @@ def _learning_curves(members: list[dict[str, dict[str, list[float]]]]) -> Figure
             for (name, values), colour in zip(member[loss].items(), PALETTE, strict=False):
                 label = name.replace("_", " ") if member is members[0] else None
                 each.plot(range(1, len(values) + 1), values, color=colour, label=label)
-        each.set(xlabel="round or epoch", ylabel="loss", yscale="log", title=loss.replace("_", " "))
+        scale = "log" if min(members[0][loss]["held_out"]) > 0 else "linear"
+        each.set(xlabel="round or epoch", ylabel="loss", yscale=scale, title=loss.replace("_", " "))
     axes[0].legend(frameon=False)
     return figure

@@ -33,11 +33,16 @@ class Null:
 
     scores: Values
     bases: float
+    ceiling: float = math.inf
+    """A threshold above this would lose most clear sweeps. A model from few simulations gives
+    them all about one score, which the extrapolated tail can overshoot."""
 
     @classmethod
     def of(cls, model: Model, step: int) -> Self:
         scores = np.array(model.calibration.neutral_ratios)
-        return cls(scores, model.record.get("scan", {}).get("neutral_bases", len(scores) * step))
+        bases = model.record.get("scan", {}).get("neutral_bases", len(scores) * step)
+        ceiling = model.record["held_out"].get("detection", {}).get("clear_log_ratio")
+        return cls(scores, bases, math.inf if ceiling is None else ceiling)
 
     def threshold(self, rate: float) -> float:
         """The score that `rate` sites in `PER_BASES` exceed."""
@@ -69,6 +74,8 @@ class Rule:
     threshold: float
     false_calls: float
     """The number to expect in all that was scanned."""
+    rate_met: bool
+    """Whether the threshold is as high as the wanted rate of false calls asks."""
 
     @classmethod
     def of(cls, windows: pl.DataFrame, null: Null, *, prior: float, rate: float) -> Self:
@@ -79,9 +86,10 @@ class Rule:
         if len(background) >= _MIN_BACKGROUND_WINDOWS:
             quiet = [np.quantile(each, _BACKGROUND_QUANTILE) for each in (background, null.scores)]
             shift = max(0.0, float(quiet[0] - quiet[1]))
-        threshold = max(null.threshold(rate), math.log((1 - prior) / prior))
-        bases = float(answered["bases"].sum())
-        return cls(shift, threshold, null.rate(threshold) * bases / PER_BASES)
+        wanted = null.threshold(rate)
+        threshold = max(min(wanted, null.ceiling), math.log((1 - prior) / prior))
+        expected = null.rate(threshold) * float(answered["bases"].sum()) / PER_BASES
+        return cls(shift, threshold, expected, threshold >= wanted)
 
     def apply(self, windows: pl.DataFrame, prior: float) -> pl.DataFrame:
         """Adds `p_sweep` and `called`."""

@@ -7,6 +7,7 @@ from typing import Any, Unpack
 
 import polars as pl
 
+from sweepcore.arguments import check_number
 from sweepcore.errors import InputError
 from sweepcore.execution import ExecutorLike, open_workers
 from sweepcore.files import PathLike, own_folder
@@ -30,7 +31,7 @@ from sweepcore.scanning.scorers import scorer_for
 from sweepcore.scanning.scoring import score_windows
 from sweepcore.scanning.survey import Group, Survey, survey
 from sweepcore.scanning.sweeps import portraits, sweep_table
-from sweepcore.scanning.teaching import scan_learner
+from sweepcore.scanning.teaching import MIN_SIMULATIONS, scan_learner
 from sweepcore.scanning.typical import MUTATION, RECOMBINATION, typical_scenario
 from sweepcore.scenarios import Scenario
 from sweepcore.scenarios.map_files import Markers
@@ -116,6 +117,7 @@ def scan(
             if recombination_rate is not None:
                 raise InputError("give a recombination rate or a map, not both")
             rates["population.recombination_map"] = genetic_map
+        check_number("simulations", simulations, whole=True, least=MIN_SIMULATIONS)
         loaded = Scenario.load(scenario)
         files = ModelFiles(Path(output), loaded.files)
         used += [path for path in loaded.files if path.suffix != ".toml"]
@@ -194,7 +196,7 @@ def scan(
             scanned_share=float(answered["bases"].sum())
             / sum(s.bases for s in everything.values()),
             unanswered=refusal_counts(scored),
-            warnings=left_out + _warnings(source, surveys, chosen, searched),
+            warnings=left_out + _warnings(source, surveys, chosen, searched, rules),
             reading=source.summary.to_dict(),
         )
         fits = [
@@ -267,11 +269,17 @@ def _warnings(
     surveys: Mapping[Group, Survey],
     models: Mapping[Group, Model],
     searched: pl.DataFrame,
+    rules: Sequence[Rule],
 ) -> list[str]:
     warnings = []
     for number, (group, found) in enumerate(surveys.items()):
         own = list(models[group].record.get("scan", {}).get("warnings", []))
         own += mimics.fit_warnings(found, models[group], searched.filter(group=number))
+        if not rules[number].rate_met:
+            own.append(
+                "The model has seen too few simulations to vouch for so low a rate of false "
+                f"calls; expect up to {rules[number].false_calls:.2g} here. Raise -n for fewer."
+            )
         if has_enough_genome(found, typical_scenario(models[group])):
             own += mimics.sample_warnings(found, source.samples[group.population].names)
         warnings += [f"{group}: {each}" if len(surveys) > 1 else each for each in own]

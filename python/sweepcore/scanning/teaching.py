@@ -13,7 +13,7 @@ import polars as pl
 
 from sweepcore._core import Cancel, __version__
 from sweepcore.datasets.batching import map_in_groups
-from sweepcore.errors import InputError, import_extra
+from sweepcore.errors import import_extra
 from sweepcore.execution import Result, Workers
 from sweepcore.learning import finder
 from sweepcore.learning.encoding import MAP, RichEncoding, choose_features
@@ -68,10 +68,6 @@ class Course:
     simulations: int
     learner: Learner
     seed: int
-
-    def __post_init__(self) -> None:
-        if self.simulations < MIN_SIMULATIONS:
-            raise InputError(f"a scan needs at least {MIN_SIMULATIONS} simulations")
 
     @cached_property
     def digest(self) -> str:

@@ -101,7 +101,10 @@ class RecombinationMap:
         """The stretch that starts at this quantile of all the places where `length` bases fit."""
         chromosomes = [each for each in self.markers.values() if np.ptp(each[0][[0, -1]]) >= length]
         if not chromosomes:
-            raise ScenarioError(f"no chromosome of {self.path} spans locus.length ({length:,})")
+            raise ScenarioError(
+                f"no chromosome of {self.path} spans the {length:,} bases to simulate, which are "
+                "locus.length, or in a scan twice the window"
+            )
         room = np.cumsum([0] + [bases[-1] - bases[0] - length + 1 for bases, _ in chromosomes])
         offset = np.floor(quantile * room[-1])
         chosen = int(np.searchsorted(room, offset, side="right")) - 1

@@ -5,11 +5,14 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from sweepcore.arguments import check_number
 from sweepcore.errors import InputError
 from sweepcore.scenarios import Scenario
 from sweepcore.simulation.replicates import simulate
 
 REPLICATES = 200
+MAX_SIZE = 10**9
+MAX_GENERATIONS = 200_000
 _POINTS_PER_DECADE = 5
 
 
@@ -28,8 +31,8 @@ def rescale_selection(
     [0.16, 0.36]
     """
     values = np.asarray(s, np.float64)
-    if not 2 <= size <= real_size:
-        raise InputError(f"the real size must be at least the scaled {size:,}, not {real_size:,}")
+    check_number("size", size, least=2, most=MAX_SIZE)
+    check_number("real_size", real_size, least=size, most=MAX_SIZE)
     if (values <= 0).any() or np.isinf(values).any():
         raise InputError("s must be a finite number above 0")
 
@@ -44,6 +47,11 @@ def rescale_selection(
 
     def rescaled(point: int) -> float:
         wanted = log_duration(point, size) + np.log(real_size / size)
+        if wanted > np.log(MAX_GENERATIONS):
+            raise InputError(
+                f"at a real size of {real_size:,.0f}, the sweep would last over "
+                f"{MAX_GENERATIONS:,} generations, which is too long to simulate"
+            )
         while log_duration(point, real_size) < wanted:
             point -= 1
             if 10 ** (point / _POINTS_PER_DECADE) * real_size < 1:

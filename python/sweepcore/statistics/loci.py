@@ -40,7 +40,8 @@ def open_loci(
 
     `center` is one or more 1-based `CHROM:POS`, where a bare `POS` means on every contig.
     """
-    listed = [center] if isinstance(center, str) else list(center or [])
+    several = isinstance(center, Iterable) and not isinstance(center, str)
+    listed: Any = center if several else [center] * (center is not None)
     wanted = [_parse_center(each) for each in listed]
     if wanted and step is not None:
         raise InputError("give centres or a step, not both")
@@ -99,7 +100,7 @@ def _middle(source: Source) -> float:
     if region is not None and region.end < np.inf:
         return (region.start + region.end) // 2
     if source.length is None:
-        raise InputError("say where to look, with --center CHROM:POS or --step")
+        raise InputError("say where to look, with --center CHROM:POS")
     return source.length / 2
 
 
