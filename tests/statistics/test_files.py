@@ -229,7 +229,7 @@ def test_windows_on_contigs_that_the_input_lacks_are_left_out(cli, vcf, tmp_path
     bed.write_text("chrY\t0\t100\n2\t5000\t6000\nchrM\t0\t100\n")
     result = cli(command, vcf, "--windows", bed, *region)
     assert table_of(result).select("chrom", "start").rows() == [("chr2", 5000)]
-    assert "lacks 2 of its 3 contigs, such as 'chrY'" in result.stderr
+    assert "no records on 2 of its 3 contigs, such as 'chrY'" in result.stderr
 
 
 @pytest.mark.parametrize("job", [sweepcore.stats, sweepcore.theta_track])

@@ -16,25 +16,31 @@ _NO_INTERVAL = (
     r"(?i)^[\s,;]*($|#|(track|browser)\s)|^\S+[\s,;]+[a-z_]*start\w*[\s,;]+[a-z_]*(end|stop)"
 )
 _SPACED_THOUSANDS = r"^\S+\t(\d+\t)?\d{1,3}([^\S\t]\d{3})+(\t|$)"
+_NAME_AFTER_TABS = r"^(?:\S+ *\t *){3}([^\t]*)"
+_NAME_AFTER_COMMAS = r'^(?:[^,;]*[,;]){3}\s*("[^"]*"|[^,;]*)'
 
 
-def read_bed(path: PathLike) -> "pl.DataFrame":
-    """The columns `chrom`, `start` and `end`, in the file's order and not merged."""
+def read_bed(path: PathLike, *, names: bool = False) -> "pl.DataFrame":
+    """The columns `chrom`, `start` and `end`, in the file's order and not merged.
+
+    With `names`, the fourth column follows as `name`, if any row has one.
+    """
     import polars as pl
 
-    return pl.concat(_intervals(table, path) for table in read_tables(path))
+    rows = pl.concat(_intervals(table, path, names) for table in read_tables(path))
+    return rows.drop("name") if names and rows["name"].is_null().all() else rows
 
 
-def _intervals(table: "pl.DataFrame", path: PathLike) -> "pl.DataFrame":
+def _intervals(table: "pl.DataFrame", path: PathLike, names: bool) -> "pl.DataFrame":
     import polars as pl
 
     text = pl.col("text")
     # Commas part the columns only where blanks do not, so `1,000` is never read as two.
     by_commas = text.str.contains(r"^[^\s,;]+[,;]") & ~text.str.contains(r"^\S+\s+\d+\s+\d+")
     spaced = pl.when(by_commas).then(text.str.replace_all("[,;]", " ")).otherwise(text)
-    chrom, start, end = (pl.col("words").list.get(at, null_on_oob=True) for at in range(3))
+    chrom, start, end, word = (pl.col("words").list.get(at, null_on_oob=True) for at in range(4))
     rows = (
-        table.with_columns(text.str.replace_all('"', "", literal=True).str.strip_chars())
+        table.with_columns(text.str.replace_all('"', "", literal=True).str.strip_chars(), raw=text)
         .filter(~text.str.contains(_NO_INTERVAL))
         .with_columns(words=words(spaced))
         .with_columns(chrom=chrom, start=whole_bases(start), end=whole_bases(end))
@@ -49,7 +55,16 @@ def _intervals(table: "pl.DataFrame", path: PathLike) -> "pl.DataFrame":
         if (wrong := rows.filter(~holds.fill_null(False))).height:
             line, found = wrong.select("line", "text").row(0)
             raise InputError(f"{path}: line {line}: {found[:80]!r} {cause}")
-    return rows.select("chrom", "start", "end")
+    if not names:
+        return rows.select("chrom", "start", "end")
+    # A name may hold blanks, unless blanks part the columns.
+    name = (
+        pl.when(by_commas)
+        .then(pl.col("raw").str.extract(_NAME_AFTER_COMMAS))
+        .otherwise(text.str.extract(_NAME_AFTER_TABS).fill_null(word))
+        .str.strip_chars(' "')
+    )
+    return rows.select("chrom", "start", "end", name=name.replace("", None))
 
 
 def read_intervals(path: PathLike) -> dict[str, NDArray[np.float64]]:

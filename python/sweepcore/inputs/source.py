@@ -88,16 +88,17 @@ class Source:
         """Whether the chunks hold true haplotypes, as phased calls and inbred lines do."""
         return self.calls != "unphased"
 
-    def contig_name(self, name: str) -> str:
-        """The input's name for a contig, which may differ from `name` in its `chr` prefix."""
+    def find_contig(self, name: str) -> str | None:
+        """The input's name for a contig that is known so far; it may differ in its `chr` prefix."""
         self._index = self._index or readers.Contigs(list(self._contigs))
-        if found := self._index.find(name):
-            return found
-        if self._knows_all_contigs:
+        return self._index.find(name)
+
+    def contig_name(self, name: str) -> str:
+        """`find_contig`, or `name` itself while an undeclared contig may yet come."""
+        if (found := self.find_contig(name)) is None and self._knows_all_contigs:
             hint = suggestion(name, self._contigs)
             raise InputError(f"the input has no contig {name!r}; {hint}")
-        prefix = "chr" if next(iter(self._contigs), "").startswith("chr") else ""
-        return prefix + name.removeprefix("chr")
+        return found or name
 
     def batches(self) -> Iterator[list[Chunk]]:
         """Chunks in the order of the input, a few megabytes at a time."""

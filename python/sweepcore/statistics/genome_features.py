@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from sweepcore.errors import InputError
 from sweepcore.files import PathLike, check_output, is_stream, replacing
 from sweepcore.inputs import Inputs, ReadOptions, Source
+from sweepcore.progress import log
 from sweepcore.provenance import provenance, to_json
 from sweepcore.statistics import names
 from sweepcore.statistics.grid import Grid
@@ -40,6 +41,8 @@ class FeatureGrids:
     """Locus × statistic × size × position."""
     statistics: list[str]
     """The names along the second axis of `values`."""
+    bases: NDArray[np.float64]
+    """Locus × size × position: the accessible bases of each window."""
 
 
 def feature_grids(
@@ -58,11 +61,12 @@ def feature_grids(
 
     grid = grid or Grid()
     with _open_grids(inputs, center, step, grid, stats, threads, MAX_VALUES, options) as opened:
-        parts = list(within_memory(opened.parts, lambda part: part.values.size))
+        parts = list(within_memory(opened.parts, lambda part: part.values.size + part.bases.size))
     loci = _joined([part.loci for part in parts])
     values = np.empty((len(loci["chrom"]), *parts[0].values.shape[1:]))
     np.concatenate([part.values for part in parts], out=values)
-    return FeatureGrids(pl.DataFrame(loci), values, opened.statistics)
+    bases = np.concatenate([part.bases for part in parts])
+    return FeatureGrids(pl.DataFrame(loci), values, opened.statistics, bases)
 
 
 def write_features(
@@ -76,8 +80,8 @@ def write_features(
     threads: int | None = None,
     **options: Unpack[ReadOptions],
 ) -> None:
-    """Stream `feature_grids` into an `.npz` file, which holds `features`, `statistics`, `sizes`,
-    `provenance` and the columns of the loci."""
+    """Stream `feature_grids` into an `.npz` file, which holds `features`, `bases`, `statistics`,
+    `sizes`, `provenance` and the columns of the loci."""
     if Path(output).suffix.lower() != ".npz" and not is_stream(output):
         raise InputError(f"{output}: the name of a file of features must end in .npz")
     grid, most = grid or Grid(), MAX_WRITTEN_VALUES_PER_CONTIG
@@ -97,6 +101,7 @@ def write_features(
 class _Part(NamedTuple):
     loci: dict[str, NDArray[Any]]
     values: NDArray[np.float64]
+    bases: NDArray[np.float64]
 
 
 class _Grids(NamedTuple):
@@ -131,31 +136,54 @@ def _open_grids(
 
         def measure(pieces: list[Piece]) -> _Part:
             jobs = [Job(each, grid.windows(centers)) for each, centers in centers_of(pieces)]
-            values = grid.arrange(compute(jobs, chosen, threads=threads))
-            return _Part(locus_columns(pieces, source), values)
+            values = grid.arrange(compute(jobs, [*chosen, "bases"], threads=threads))
+            return _Part(locus_columns(pieces, source), values[:, :-1], values[:, -1])
 
         columns = [names.column_name(name, phased=source.phased) for name in chosen]
+        if step is not None:
+            batches = _noting_short_contigs(batches, source, grid)
         # The empty batch gives a result without loci its shape.
         yield _Grids(source, columns, map(measure, chain(batches, [[]])))
+
+
+def _noting_short_contigs(
+    batches: Iterable[list[Piece]], source: Source, grid: Grid
+) -> Iterator[list[Piece]]:
+    """The batches, and then a word on the contigs that got no locus."""
+    with_loci: set[str] = set()
+    for pieces in batches:
+        with_loci.update(piece.contig for piece in pieces)
+        yield pieces
+    contigs = source.summary.totals["contigs"]
+    if short := contigs - len(with_loci):
+        message = (
+            f"{short:,} of {contigs:,} contigs got no locus, as what was read of them ends before "
+            f"the middle of the first, of {grid.length:,} bases; give a smaller --size"
+        )
+        if not with_loci:
+            raise InputError(message)
+        log.warning(f"{message}.")
 
 
 def _write_values(
     parts: Iterable[_Part], archive: zipfile.ZipFile, folder: Path
 ) -> dict[str, NDArray[Any]]:
-    """Writes the array `features`, and returns the columns of the loci."""
+    """Writes the arrays `features` and `bases`, and returns the columns of the loci."""
     # An array's header gives its length, so the values wait on disk until that is known.
-    with tempfile.TemporaryFile(dir=folder) as spool:
-        columns = []
-        for part in parts:
-            columns.append(part.loci)
-            spool.write(part.values.astype("<f8", copy=False).ravel().data)
+    with tempfile.TemporaryFile(dir=folder) as values, tempfile.TemporaryFile(dir=folder) as bases:
+        spools, columns = {"features": values, "bases": bases}, []
+        for places, *arrays in parts:
+            columns.append(places)
+            for spool, array in zip(spools.values(), arrays, strict=True):
+                spool.write(array.astype("<f8", copy=False).ravel().data)
         loci = _joined(columns)
-        spool.seek(0)
-        with archive.open("features.npy", "w", force_zip64=True) as member:
-            shape = (len(loci["chrom"]), *part.values.shape[1:])
-            header = {"descr": "<f8", "fortran_order": False, "shape": shape}
-            np.lib.format.write_array_header_1_0(member, header)
-            shutil.copyfileobj(spool, member, 2**20)
+        for (name, spool), array in zip(spools.items(), arrays, strict=True):
+            spool.seek(0)
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                shape = (len(loci["chrom"]), *array.shape[1:])
+                header = {"descr": "<f8", "fortran_order": False, "shape": shape}
+                np.lib.format.write_array_header_1_0(member, header)
+                shutil.copyfileobj(spool, member, 2**20)
     return loci
 
 

@@ -1,18 +1,17 @@
 """The `stats` job: a table of statistics along the contigs of files."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator
 from typing import Unpack
 
 import polars as pl
 
 from sweepcore.files import PathLike
-from sweepcore.inputs import Inputs, ReadOptions, Source, open_source
+from sweepcore.inputs import Inputs, ReadOptions, open_source
 from sweepcore.provenance import provenance
 from sweepcore.statistics import names
-from sweepcore.statistics.in_memory import statistic_columns
-from sweepcore.statistics.layout import Layout, whole_table
-from sweepcore.statistics.streaming import Cursor, in_genome_order, locate, windowed
+from sweepcore.statistics.columns import StatisticColumns
+from sweepcore.statistics.layout import Layout, Windows, name_last, whole_table
+from sweepcore.statistics.streaming import in_genome_order
 from sweepcore.tables import check_table_path, write_table
 
 _WINDOWS_AT_ONCE = 2**16
@@ -34,10 +33,13 @@ def stats(
     Give one of `size`, for windows of so many bases that start at multiples of `step`; `snps`,
     for windows of so many SNPs, with `step` in SNPs; and `windows`, a BED file. `step` defaults
     to the window. With a table of populations, a `population` column follows `end`.
+
+    Rows follow the input's contigs and then `start`, whatever the order of a BED file. Its fourth
+    column, if it has one, comes last as `name`.
     """
     with open_source(inputs, threads=threads, **options) as source:
-        cursors = Layout(size, step, snps, windows).cursors(source, in_memory=True)
-        return whole_table(_tables(source, cursors, stats, threads))
+        laid = Layout(size, step, snps, windows).on(source, in_memory=True)
+        return whole_table(_tables(laid, stats, threads))
 
 
 def write_stats(
@@ -57,7 +59,7 @@ def write_stats(
     with open_source(inputs, threads=threads, **options) as source:
         check_table_path(output, [*source.paths, windows, *options.values()])
         write_table(
-            _tables(source, layout.cursors(source, in_memory=False), wanted, threads),
+            _tables(layout.on(source, in_memory=False), wanted, threads),
             output,
             provenance=lambda: provenance(
                 inputs=source.paths,
@@ -69,20 +71,15 @@ def write_stats(
 
 
 def _tables(
-    source: Source,
-    new_cursor: Callable[[str], Cursor],
-    stats: str | Iterable[str] | None,
-    threads: int | None,
+    windows: Windows, stats: str | Iterable[str] | None, threads: int | None
 ) -> Iterator[pl.DataFrame]:
+    source = windows.source
     chosen = names.resolve(stats, phased=source.phased, polarised=source.may_be_polarised)
-    batches = windowed(source, new_cursor, windows_at_once=_WINDOWS_AT_ONCE)
-    tables = (
-        locate(pieces, source).hstack(
-            statistic_columns(
-                [piece.job for piece in pieces], chosen, phased=source.phased, threads=threads
-            )
-        )
-        # The empty batch gives a table without windows its columns.
-        for pieces in chain(batches, [[]])
-    )
-    return in_genome_order(tables, source)
+    columns = StatisticColumns(chosen, phased=source.phased, threads=threads)
+
+    def tables() -> Iterator[pl.DataFrame]:
+        for pieces, places in windows.batches(_WINDOWS_AT_ONCE):
+            yield name_last(places.hstack(columns.of([piece.job for piece in pieces])))
+        columns.warn_of_sparse_windows()
+
+    return in_genome_order(tables(), source)

@@ -1,7 +1,7 @@
 """Statistics of haplotypes that are already in memory."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,8 +12,9 @@ from sweepcore.errors import InputError
 from sweepcore.haplotypes import Haplotypes
 from sweepcore.matrices import numbers
 from sweepcore.statistics import names
+from sweepcore.statistics.columns import StatisticColumns
 from sweepcore.statistics.grid import Grid
-from sweepcore.statistics.jobs import Job, are_gaps, compute, compute_spectra
+from sweepcore.statistics.jobs import Job, compute, compute_spectra
 from sweepcore.statistics.spectra import is_polarised, must_fold, usual_sample_size
 
 if TYPE_CHECKING:
@@ -46,29 +47,12 @@ def window_stats(
     windows = _windows(starts, ends)
     phased = _checked(haplotypes).phased
     chosen = names.resolve(stats, phased=phased, polarised=is_polarised(haplotypes))
-    columns = statistic_columns([Job(haplotypes, windows)], chosen, phased=phased, threads=threads)
+    columns = StatisticColumns(chosen, phased=phased, threads=threads)
+    values = columns.of([Job(haplotypes, windows)])
+    columns.warn_of_sparse_windows()
     whole = all(np.asarray(edges).dtype.kind in "iu" for edges in (starts, ends))
     bounds = windows.astype(np.int64) if whole else windows
-    return pl.DataFrame(
-        [pl.Series("start", bounds[:, 0]), pl.Series("end", bounds[:, 1]), *columns]
-    )
-
-
-def statistic_columns(
-    jobs: Sequence[Job], statistics: Sequence[str], *, phased: bool, threads: int | None
-) -> "list[pl.Series]":
-    import polars as pl
-
-    *values, bases = compute(jobs, [*statistics, "bases"], threads=threads).T
-    gaps = np.flatnonzero(are_gaps(jobs, bases, threads=threads))
-    columns = []
-    for statistic, value in zip(statistics, values, strict=True):
-        if statistic in names.COUNTS:
-            value[gaps] = 0
-        typed = value.astype(np.int64 if statistic in names.COUNTS else np.float64, order="C")
-        column = pl.Series(names.column_name(statistic, phased=phased), typed)
-        columns.append(column.scatter(gaps, None) if gaps.size and statistic != "bases" else column)
-    return columns
+    return pl.DataFrame([pl.Series("start", bounds[:, 0]), pl.Series("end", bounds[:, 1]), *values])
 
 
 def sfs(

@@ -84,12 +84,16 @@ def are_gaps(
 ) -> NDArray[np.bool_]:
     """The windows that tables give no value: with no accessible base, or with so few that a lack
     of SNPs says nothing. `bases` are those of each window."""
-    starts, ends = np.concatenate([np.empty((0, 2)), *(job.windows for job in jobs)]).T
     gaps: NDArray[np.bool_] = bases == 0
-    sparse = ~gaps & (100 * bases < _LEAST_ACCESSIBLE_PERCENT * (ends - starts))
+    sparse = ~gaps & (100 * bases < _LEAST_ACCESSIBLE_PERCENT * lengths(jobs))
     if sparse.any():
         gaps |= sparse & (compute(jobs, ["snps"], threads=threads)[:, 0] == 0)
     return gaps
+
+
+def lengths(jobs: Sequence[Job]) -> NDArray[np.float64]:
+    windows = np.concatenate([np.empty((0, 2)), *(job.windows for job in jobs)])
+    return windows[:, 1] - windows[:, 0]
 
 
 def are_snps(ones: NDArray[np.uint32], called: NDArray[np.uint32]) -> NDArray[np.bool_]:

@@ -13,6 +13,7 @@ from sweepcore.errors import InputError
 from sweepcore.haplotypes import Haplotypes
 from sweepcore.inputs import Inputs, ReadOptions, Region, Source, open_source, parse_position
 from sweepcore.sizes import parse_size
+from sweepcore.statistics.contigs import NamedContigs
 from sweepcore.statistics.cursors import MAX_WINDOWS_PER_CONTIG, ByBases, Listed
 from sweepcore.statistics.streaming import Chunks, Cursor, Piece, placed, windowed
 
@@ -52,8 +53,9 @@ def open_loci(
         options["region"] = Region(only, max(0, min(positions) - size), max(positions) + size)
     with open_source(inputs, threads=threads, **options) as source:
         if step is None:
-            batches = _at_centers(source, wanted or [(None, _middle(source))], size, at_once)
-            yield source, _reaching_all(batches, source, wanted)
+            named = NamedContigs(source, (name for name, _ in wanted if name))
+            batches = _at_centers(source, named, wanted or [(None, _middle(source))], size, at_once)
+            yield source, _reaching_all(batches, source, named, wanted)
         else:
             cursor = partial(ByBases, size, parse_size(step), centered=True, most=most_per_contig)
             yield source, windowed(source, lambda _: cursor(), windows_at_once=at_once)
@@ -105,34 +107,43 @@ def _middle(source: Source) -> float:
 
 
 def _at_centers(
-    source: Source, wanted: Sequence[tuple[str | None, float]], size: int, at_once: int
+    source: Source,
+    named: NamedContigs,
+    wanted: Sequence[tuple[str | None, float]],
+    size: int,
+    at_once: int,
 ) -> Iterator[list[Piece]]:
-    by_contig: dict[str | None, list[float]] = defaultdict(list)
-    for contig, position in wanted:
-        by_contig[contig and source.contig_name(contig)].append(position)
-    everywhere = by_contig.pop(None, [])
+    for each in named.names:
+        source.contig_name(each)  # A header shows a wrong name before the read.
+    by_name: dict[str | None, list[float]] = defaultdict(list)
+    for name, position in wanted:
+        by_name[name].append(position)
+    everywhere = by_name.pop(None, [])
     usual = np.add.outer(everywhere, edges := [-size / 2, size / 2])
 
     def cursor(contig: str) -> Cursor:
-        own = by_contig.get(contig)
+        own = [position for name in named.of(contig) for position in by_name[name]]
         return Listed(np.add.outer(everywhere + own, edges) if own else usual)
 
     yield from windowed(source, cursor, windows_at_once=at_once)
 
 
 def _reaching_all(
-    batches: Iterable[list[Piece]], source: Source, wanted: Sequence[tuple[str | None, float]]
+    batches: Iterable[list[Piece]],
+    source: Source,
+    named: NamedContigs,
+    wanted: Sequence[tuple[str | None, float]],
 ) -> Iterator[list[Piece]]:
     """The batches, and then an error if a centre's locus lay outside all that was read."""
-    unseen = dict.fromkeys((name and source.contig_name(name), at) for name, at in wanted)
+    unseen = dict.fromkeys(wanted)
     for pieces in batches:
         for contig, _, job in pieces if unseen else ():
             start, end = job.haplotypes.span
             inside = np.minimum(job.windows[:, 1], end) > np.maximum(job.windows[:, 0], start)
             for position in job.windows[inside].dot(_HALVES).tolist():
-                unseen.pop((contig, position), None)
-                unseen.pop((None, position), None)
+                for name in (None, *named.of(contig)):
+                    unseen.pop((name, position), None)
         yield pieces
     for name, position in unseen:
-        where = "any contig" if name is None else f"contig {name}"
+        where = "any contig" if name is None else f"contig {source.contig_name(name)}"
         raise InputError(f"no record was read near the centre {position + 1:,.0f} on {where}")

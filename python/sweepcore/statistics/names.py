@@ -15,6 +15,7 @@ _WITHOUT_PHASE = {
     "h123": "g123",
     "h2_h1": "g2_g1",
 }
+OF_HAPLOTYPES = frozenset(_WITHOUT_PHASE)
 
 
 def column_name(statistic: str, *, phased: bool) -> str:

@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain
+from itertools import starmap
 from typing import Any, NamedTuple, Unpack, cast
 
 import polars as pl
@@ -13,8 +13,8 @@ from sweepcore.files import PathLike, check_output, followed, is_stream
 from sweepcore.inputs import Inputs, ReadOptions, open_source
 from sweepcore.plots.formats import figure_format
 from sweepcore.provenance import provenance
-from sweepcore.statistics.layout import Layout, whole_table
-from sweepcore.statistics.streaming import in_genome_order, locate, windowed
+from sweepcore.statistics.layout import Layout, name_last, whole_table
+from sweepcore.statistics.streaming import in_genome_order
 from sweepcore.tables import Provenance, check_table_path, write_table
 from sweepcore.theta.methods import Methods, ThetaOptions
 from sweepcore.theta.projection import Surveying
@@ -43,7 +43,8 @@ def theta_track(
 
     Windows and reading are as for `stats`. After `chrom`, `start` and `end` come `theta`, for the
     window's accessible bases; with the method `haplotype`, its 90% interval `theta_low` and
-    `theta_high`; `theta_per_base`; `mu`, given `population_size`; `bases` and `method`.
+    `theta_high`; `theta_per_base`; `mu`, given `population_size`; `bases`; `method`; and a BED
+    file's `name`.
 
     The default method is `pi` if the data rejects a constant size, and otherwise `adaptive` for
     40 haplotypes and `watterson` for other numbers. `plot` names a .png, .svg or .pdf file.
@@ -95,13 +96,10 @@ def _open_track(
             methods, population_size, source.phased, source.polarised, threads
         )
         most = max((sample.haplotypes for sample in source.samples.values()), default=0)
-        new_cursor = partial(Surveying, layout.cursors(source, in_memory=in_memory))
-        batches = windowed(source, new_cursor, windows_at_once=windows_at_once(most))
-        # The empty batch gives a table without windows its columns.
-        candidates = (
-            estimator.candidates(pieces, locate(pieces, source)) for pieces in chain(batches, [[]])
-        )
-        tables = _finished(in_genome_order(candidates, source), estimator, output)
+        windows = layout.on(source, in_memory=in_memory)
+        windows = windows._replace(new_cursor=partial(Surveying, windows.new_cursor))
+        candidates = starmap(estimator.candidates, windows.batches(windows_at_once(most)))
+        tables = map(name_last, _finished(in_genome_order(candidates, source), estimator, output))
         kept: list[pl.DataFrame] = []
         settings = layout._asdict() | own
         settings |= {"method": methods.names, "population_size": population_size}
