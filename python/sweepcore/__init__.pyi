@@ -51,6 +51,7 @@ from .statistics.in_memory import features as features
 from .statistics.in_memory import sfs as sfs
 from .statistics.in_memory import sfs_grid as sfs_grid
 from .statistics.in_memory import window_stats as window_stats
+from .statistics.spectrum_array import Spectra as Spectra
 from .tables import write_table as write_table
 from .theta.spectra import estimate_theta as estimate_theta
 from .theta.track import theta_track as theta_track

@@ -71,6 +71,16 @@ def spectrum(matrix, size):
     return counts[1:-1]
 
 
+def scaling(matrix, size):
+    """What makes up for the SNPs with under `size` calls."""
+    calls = [(matrix[site] >= 0).sum() for site in snp_rows(matrix)]
+    weights = [1 / sum(1 / i for i in range(1, n)) for n in calls]
+    entered = sum(weight for weight, n in zip(weights, calls, strict=True) if n >= size)
+    if 2 * entered < sum(weights):
+        return np.nan
+    return sum(weights) / entered if weights else 1
+
+
 def fill(matrix, positions):
     """Phased calls with the missing ones filled; sites that do not segregate become zeros."""
     filled = np.zeros_like(matrix)

@@ -85,7 +85,8 @@ def test_spectra_project_each_site_from_its_own_calls(seed):
     unfolded = sweepcore.sfs(haplotypes, starts, ends, sample_size=size)
     folded = sweepcore.sfs(haplotypes, starts, ends, sample_size=size, folded=True)
     for window, (start, end) in enumerate(zip(starts, ends, strict=True)):
-        expected = reference.spectrum(matrix[(positions >= start) & (positions < end)], size)
+        inside = matrix[(positions >= start) & (positions < end)]
+        expected = reference.spectrum(inside, size) * reference.scaling(inside, size)
         np.testing.assert_allclose(unfolded[window], expected, atol=1e-9)
         minor = np.minimum(np.arange(1, size), np.arange(size - 1, 0, -1))
         np.testing.assert_allclose(folded[window], np.bincount(minor, expected)[1:], atol=1e-9)
@@ -127,7 +128,7 @@ def test_windows_without_snps_and_without_bases_differ():
 def test_sites_without_an_ancestral_allele_are_not_taken_as_derived():
     matrix = [[1, 0, 0, 0], [1, 1, 1, 0]]
     haplotypes = sweepcore.Haplotypes(matrix, [1, 2], polarised=[True, False])
-    assert sweepcore.sfs(haplotypes, [0], [4]).tolist() == [[1, 0, 0]]
+    assert sweepcore.sfs(haplotypes, [0], [4]).tolist() == [[2, 0, 0]]
     table = sweepcore.window_stats(haplotypes, [0], [4], stats="fay_wu_h")
     assert table["fay_wu_h"][0] == pytest.approx(2 * (1 / 2 - 1 / 6) / 4)
     assert sweepcore.sfs(sweepcore.Haplotypes(matrix, [1, 2]), [0], [4]).tolist() == [[2, 0]]
@@ -153,7 +154,7 @@ def test_half_of_the_snps_must_have_an_ancestral_allele(known):
     matrix = [[0, 1, 1, 1]] * 100 + [[0, 0, 0, 0]] * 200
     polarised = (np.arange(300) < known) | (np.arange(300) >= 100)
     data = sweepcore.Haplotypes(matrix, range(300), polarised=polarised), [0], [300]
-    assert sweepcore.sfs(*data).tolist() == [[0, 0, 50] if known == 50 else [100, 0]]
+    assert sweepcore.sfs(*data).tolist() == [[0, 0, 100] if known == 50 else [100, 0]]
     for unfolded in (
         lambda: sweepcore.sfs(*data, folded=False),
         lambda: sweepcore.window_theta(*data, folded=False),
@@ -172,7 +173,9 @@ def test_one_snp_with_few_calls_does_not_shrink_the_spectrum(poor):
     matrix = np.tile([0, 0, 0, 0, 1, 1], (100, 1))
     matrix[poor] = [0, 1, -1, -1, -1, -1]
     haplotypes = sweepcore.Haplotypes(matrix, range(100), polarised=True)
-    assert sweepcore.sfs(haplotypes, [10], [50]).tolist() == [[0, 40 - (poor == 30), 0, 0, 0]]
+    # A SNP among 2 calls stands for as many among 6 as their trees' lengths differ.
+    doubletons = 39 + 137 / 60 if poor == 30 else 40
+    np.testing.assert_allclose(sweepcore.sfs(haplotypes, [10], [50]), [[0, doubletons, 0, 0, 0]])
     assert len(sweepcore.sfs_grid(haplotypes, 50)) == 5
 
 

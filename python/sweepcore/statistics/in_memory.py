@@ -14,8 +14,9 @@ from sweepcore.matrices import numbers
 from sweepcore.statistics import names
 from sweepcore.statistics.columns import StatisticColumns
 from sweepcore.statistics.grid import Grid
-from sweepcore.statistics.jobs import Job, compute, compute_spectra
-from sweepcore.statistics.spectra import is_polarised, must_fold, usual_sample_size
+from sweepcore.statistics.jobs import Job, compute
+from sweepcore.statistics.spectra import is_polarised, must_fold, usual_sample_size, whole_spectra
+from sweepcore.statistics.spectrum_array import Spectra
 
 if TYPE_CHECKING:
     import polars as pl
@@ -63,16 +64,17 @@ def sfs(
     folded: bool | None = None,
     sample_size: int | None = None,
     threads: int | None = None,
-) -> NDArray[np.float64]:
+) -> Spectra:
     """The site frequency spectrum of each window, as windows × classes.
 
     Column i counts the SNPs with i + 1 copies. If at least half of the SNPs have an ancestral
     allele, those give n − 1 classes of the derived allele. Other data, or `folded=True`, gives
     n // 2 classes of the minor allele.
 
-    Each site is projected from its own number of calls down to n = `sample_size`; a site with
-    fewer is left out. The default is the number that 95% of SNPs reach, among the 2,000 from the
-    first window on. A window with no accessible base is NaN.
+    Each site is projected from its own number of calls down to n = `sample_size`, by default the
+    number that 95% of all the SNPs reach. A window's spectrum is scaled up for its SNPs with fewer
+    calls or, if unfolded, no ancestral allele. It is NaN if those are the majority, or if no base
+    is accessible. The array has the attributes `sample_size` and `folded`, for `estimate_theta`.
 
     >>> haplotypes = Haplotypes([[0, 1, 1, 1], [0, 0, 1, 1]], [2, 7], polarised=True)
     >>> sfs(haplotypes, [0], [10]).tolist(), sfs(haplotypes, [0], [10], folded=True).tolist()
@@ -81,11 +83,12 @@ def sfs(
     folded = must_fold(folded, polarised=is_polarised(_checked(haplotypes)))
     jobs, count = [Job(haplotypes, _windows(starts, ends))], haplotypes.shape[1]
     if sample_size is None:
-        sample_size = usual_sample_size(jobs)
+        sample_size = usual_sample_size(haplotypes)
     if count < 2:
         raise InputError("a spectrum needs at least 2 haplotypes, and the sample has 1")
     check_number("sample_size", sample_size, whole=True, least=2, most=count)
-    return compute_spectra(jobs, sample_size=sample_size, folded=folded, threads=threads)
+    spectra, _ = whole_spectra(jobs, sample_size=sample_size, folded=folded, threads=threads)
+    return Spectra.of(spectra, int(sample_size), folded)
 
 
 def features(
@@ -116,12 +119,13 @@ def sfs_grid(
     folded: bool | None = None,
     sample_size: int | None = None,
     threads: int | None = None,
-) -> NDArray[np.float64]:
+) -> Spectra:
     """`sfs` over the windows of `features`, as frequency class × size × position."""
     grid = grid or Grid()
     starts, ends = grid.windows(_center(_checked(haplotypes), center)).reshape(-1, 2).T
     spectra = sfs(haplotypes, starts, ends, folded=folded, sample_size=sample_size, threads=threads)
-    return np.ascontiguousarray(grid.arrange(spectra)[0])
+    arranged = np.ascontiguousarray(grid.arrange(spectra)[0])
+    return Spectra.of(arranged, spectra.sample_size, spectra.folded)
 
 
 def _checked(haplotypes: Haplotypes) -> Haplotypes:

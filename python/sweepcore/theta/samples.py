@@ -1,7 +1,7 @@
 """Runs the methods on the windows of one kind of sample."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 from sweepcore.errors import InputError
 from sweepcore.progress import log
 from sweepcore.statistics.jobs import Job, are_gaps, compute, compute_genealogy_summaries
-from sweepcore.statistics.spectra import usual_sample_size
+from sweepcore.statistics.spectra import whole_spectra
 from sweepcore.theta.methods import METHODS, Methods, usual_method
 from sweepcore.theta.moments import Classes, Floats
-from sweepcore.theta.projection import whole_spectra
 from sweepcore.theta.store import SHIPPED_SAMPLE_SIZE, NoNetworkError
 
 CANDIDATE = np.dtype(
@@ -25,12 +24,20 @@ CANDIDATE = np.dtype(
 )
 """An estimate for a window. `method` is an index into `METHODS`."""
 
+DefaultSize = Callable[[Sequence[Job]], int]
+"""Chooses the sample size of spectra, given the first jobs."""
+
 
 class SampleEstimator:
     """The estimators for one population, on the contigs where it has so many haplotypes."""
 
     def __init__(
-        self, methods: Methods, jobs: Sequence[Job], folded: bool, threads: int | None
+        self,
+        methods: Methods,
+        jobs: Sequence[Job],
+        folded: bool,
+        default_size: DefaultSize,
+        threads: int | None,
     ) -> None:
         self._count, self._threads = jobs[0].haplotypes.shape[1], threads
         self._methods, self._windows = methods, Counter[str]()
@@ -39,7 +46,7 @@ class SampleEstimator:
             raise InputError("θ needs at least 2 haplotypes, and the sample has 1")
         if wanted is not None and wanted > self._count:
             raise InputError(f"sample_size is {wanted:,}, but there are {self._count:,} haplotypes")
-        self.classes = Classes(int(wanted or usual_sample_size(jobs)), folded)
+        self.classes = Classes(int(wanted or default_size(jobs)), folded)
         try:
             self._of_spectra = {
                 name: methods.of_spectra(name, self.classes)
@@ -70,8 +77,11 @@ class SampleEstimator:
         self, jobs: Sequence[Job], pi: Floats, watterson: Floats
     ) -> Iterator[dict[str, Any]]:
         if self._of_spectra:
-            spectra, usable = whole_spectra(jobs, self.classes, self._threads)
-            self._windows.update(all=len(usable), unusable=int(np.sum(~usable)))
+            spectra, unusable = whole_spectra(
+                jobs, sample_size=self.classes.n, folded=self.classes.folded, threads=self._threads
+            )
+            spectra[np.isnan(spectra[:, 0])] = 0
+            self._windows.update(all=len(unusable), unusable=int(unusable.sum()))
         for name in self._methods.candidates:
             method = METHODS.index(usual_method(self.classes) if name == "auto" else name)
             if name == "pi":
@@ -85,8 +95,8 @@ class SampleEstimator:
                 yield {"method": method, "theta": theta, "theta_low": low, "theta_high": high}
             else:
                 yield {
-                    "method": np.where(usable, method, METHODS.index("watterson")),
-                    "theta": np.where(usable, self._of_spectra[name](spectra), watterson),
+                    "method": np.where(unusable, METHODS.index("watterson"), method),
+                    "theta": np.where(unusable, watterson, self._of_spectra[name](spectra)),
                 }
 
     def log_notes(self, population: str | None) -> None:

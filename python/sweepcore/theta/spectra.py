@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from sweepcore.errors import InputError
 from sweepcore.matrices import numbers
+from sweepcore.statistics.spectrum_array import kinds_in
 from sweepcore.theta.constant_size import SizeCheck, three_estimates
 from sweepcore.theta.methods import Methods, ThetaOptions, method_name
 from sweepcore.theta.moments import Classes, Floats
@@ -23,8 +24,9 @@ def estimate_theta(
     """One θ = 4NμL for each spectrum, in the shape of `spectra` less its last axis.
 
     A spectrum is n − 1 counts, of the SNPs with 1 to n − 1 derived copies. With `folded=True` it
-    is n // 2 counts of minor copies, and `sample_size` must give n. Counts may be fractional. A
-    spectrum that is NaN throughout, as `sfs` gives for a gap, has the estimate NaN.
+    is n // 2 counts of minor copies, and `sample_size` must give n. The result of `sfs` brings
+    both as defaults. Counts may be fractional. A spectrum that is NaN throughout, as `sfs` gives
+    for a gap, has the estimate NaN.
 
     `auto` is `pi` if the spectra together reject a constant size; otherwise `adaptive` for
     n = 40 and `watterson` for other n. Also: `modified_watterson`, `iterated_fu`,
@@ -43,6 +45,7 @@ def estimate_theta(
             "spectra must be rows of n − 1 counts, with none masked; "
             "leave out the monomorphic classes 0 and n"
         )
+    options = _with_remembered(options, spectra)
     classes = _classes(counts.shape[-1], options)
     rows = counts.reshape(-1, len(classes))
     _check_counts(rows)
@@ -69,6 +72,21 @@ def estimate_theta(
     return estimates.reshape(counts.shape[:-1])[()]
 
 
+def _with_remembered(options: ThetaOptions, spectra: ArrayLike) -> ThetaOptions:
+    """What the user gives comes first, as they may have folded or projected the spectra."""
+    if not (kinds := kinds_in(spectra)):
+        return options
+    if len(kinds) > 1:
+        mixed = " and ".join(str(Classes(*kind)) for kind in sorted(kinds)[:2])
+        raise InputError(f"these are {mixed}; give sfs one sample_size and folded for all")
+    n, folded = kinds.pop()
+    given = options.get("folded")
+    return options | {
+        "sample_size": options.get("sample_size") or n,
+        "folded": folded if given is None else given,
+    }
+
+
 def _classes(length: int, options: ThetaOptions) -> Classes:
     n, folded = options.get("sample_size"), bool(options.get("folded"))
     if length == 0:
@@ -81,7 +99,7 @@ def _classes(length: int, options: ThetaOptions) -> Classes:
     classes = Classes(length + 1 if n is None else int(n), folded)
     if length == len(classes):
         return classes
-    hint = ""
+    hint = "; the last axis must hold all the classes, and sample_size must be theirs"
     if length in (len(classes) + 1, len(classes) + 2, classes.n + 1):
         hint = "; leave out the monomorphic classes"
     elif length == classes.n // 2:

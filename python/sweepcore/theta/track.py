@@ -14,10 +14,11 @@ from sweepcore.inputs import Inputs, ReadOptions, open_source
 from sweepcore.plots.formats import figure_format
 from sweepcore.provenance import provenance
 from sweepcore.statistics.layout import Layout, name_last, whole_table
+from sweepcore.statistics.spectra import surveyed_sample_size
 from sweepcore.statistics.streaming import in_genome_order
 from sweepcore.tables import Provenance, check_table_path, write_table
 from sweepcore.theta.methods import Methods, ThetaOptions
-from sweepcore.theta.projection import Surveying
+from sweepcore.theta.surveying import Surveying
 from sweepcore.theta.windows import WindowEstimator, windows_at_once
 
 
@@ -93,7 +94,7 @@ def _open_track(
         check_table_path(output, read)
         check_output(plot, read)
         estimator = WindowEstimator(
-            methods, population_size, source.phased, source.polarised, threads
+            methods, population_size, source.phased, source.polarised, surveyed_sample_size, threads
         )
         most = max((sample.haplotypes for sample in source.samples.values()), default=0)
         windows = layout.on(source, in_memory=in_memory)

@@ -13,11 +13,11 @@ from sweepcore.errors import InputError
 from sweepcore.haplotypes import Haplotypes
 from sweepcore.statistics.in_memory import window_stats
 from sweepcore.statistics.jobs import Job
-from sweepcore.statistics.spectra import is_polarised, must_fold
+from sweepcore.statistics.spectra import is_polarised, must_fold, usual_sample_size
 from sweepcore.statistics.streaming import Piece, placed
 from sweepcore.theta.genome_check import GenomeCheck
 from sweepcore.theta.methods import METHODS, Methods, ThetaOptions
-from sweepcore.theta.samples import CANDIDATE, SampleEstimator, of_population
+from sweepcore.theta.samples import CANDIDATE, DefaultSize, SampleEstimator, of_population
 
 _VALUES_AT_ONCE = 2**22
 _OWN_COLUMNS = ("if_rejected", *(CANDIDATE.names or ()))
@@ -35,6 +35,8 @@ def window_theta(
 ) -> pl.DataFrame:
     """The table of `theta_track` for 0-based windows [start, end), in the order given.
 
+    The default `sample_size` is that of `sfs`, from all the SNPs.
+
     >>> haplotypes = Haplotypes([[0, 0, 1], [0, 1, 1], [1, 0, 0]], [2, 5, 7])
     >>> window_theta(haplotypes, [0], [10], method="watterson").row(0)
     (0, 10, 2.0, 0.2, 10.0, 'watterson')
@@ -42,7 +44,14 @@ def window_theta(
     places = window_stats(haplotypes, starts, ends, stats="bases", threads=threads).drop("bases")
     polarised = is_polarised(haplotypes)
     methods = Methods.parse(method, options)
-    estimator = WindowEstimator(methods, population_size, haplotypes.phased, polarised, threads)
+    estimator = WindowEstimator(
+        methods,
+        population_size,
+        haplotypes.phased,
+        polarised,
+        lambda _: usual_sample_size(haplotypes),
+        threads,
+    )
     job = Job(haplotypes, np.array(places.to_numpy(), np.float64, order="C"))
     most = windows_at_once(haplotypes.shape[1])
     tables = [
@@ -67,6 +76,7 @@ class WindowEstimator:
         population_size: float | None,
         phased: bool,
         polarised: bool,
+        default_size: DefaultSize,
         threads: int | None,
     ) -> None:
         check_number("population_size", population_size, least=1)
@@ -76,6 +86,7 @@ class WindowEstimator:
                 "the method haplotype needs phased calls, and these are not; the others do without"
             )
         self.methods, self._population_size, self._threads = methods, population_size, threads
+        self._default_size = default_size
         self._samples: dict[tuple[str | None, int], SampleEstimator] = {}
         self._checks: dict[str | None, GenomeCheck] = {}
 
@@ -90,7 +101,9 @@ class WindowEstimator:
         for (population, count), group in groups.items():
             jobs = [pieces[index].job for index in group]
             if (population, count) not in self._samples:
-                sample = SampleEstimator(self.methods, jobs, self._folded, self._threads)
+                sample = SampleEstimator(
+                    self.methods, jobs, self._folded, self._default_size, self._threads
+                )
                 self._samples[population, count] = sample
             found[np.isin(owners, group)] = self._samples[population, count].estimate(jobs)
             check = self._checks.setdefault(population, GenomeCheck(count))
