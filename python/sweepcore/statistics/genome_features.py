@@ -157,8 +157,8 @@ def _noting_short_contigs(
     contigs = source.summary.totals["contigs"]
     if short := contigs - len(with_loci):
         message = (
-            f"{short:,} of {contigs:,} contigs got no locus, as what was read of them ends before "
-            f"the middle of the first, of {grid.length:,} bases; give a smaller --size"
+            f"{short:,} of {contigs:,} contigs got no locus, as no record was read on them past "
+            f"about half of a locus of {grid.length:,} bases; give a smaller --size"
         )
         if not with_loci:
             raise InputError(message)
