@@ -38,18 +38,41 @@ impl Builder {
         }
     }
 
+    pub fn with_capacity(samples: Samples, sites: usize) -> Self {
+        Self {
+            positions: Vec::with_capacity(sites),
+            alleles: Vec::with_capacity(sites * samples.words_per_site()),
+            polarised: Vec::with_capacity(sites),
+            ..Self::new(samples)
+        }
+    }
+
     #[inline]
     pub fn push(&mut self, site: Site) {
-        if let Some(missing) = site.missing {
+        let missing = site.missing.unwrap_or_default();
+        self.extend(&[site.position], site.alleles, missing, &[site.polarised]);
+    }
+
+    /// Adds sites in bulk. `missing` may end before `alleles` does, or be empty.
+    #[inline(always)]
+    pub fn extend(
+        &mut self,
+        positions: &[f64],
+        alleles: &[u64],
+        missing: &[u64],
+        polarised: &[bool],
+    ) {
+        if !(missing.is_empty() && self.missing.is_empty()) {
+            if self.missing.is_empty() {
+                self.missing.reserve_exact(self.alleles.capacity());
+            }
             self.missing.resize(self.alleles.len(), 0);
             self.missing.extend_from_slice(missing);
-        } else if !self.missing.is_empty() {
-            self.missing
-                .resize(self.alleles.len() + site.alleles.len(), 0);
+            self.missing.resize(self.alleles.len() + alleles.len(), 0);
         }
-        self.positions.push(site.position);
-        self.alleles.extend_from_slice(site.alleles);
-        self.polarised.push(site.polarised);
+        self.positions.extend_from_slice(positions);
+        self.alleles.extend_from_slice(alleles);
+        self.polarised.extend_from_slice(polarised);
     }
 
     /// Every site must lie in `span`. Sites on bases that are not `accessible` are left out;

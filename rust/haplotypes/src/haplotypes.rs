@@ -167,7 +167,8 @@ impl Haplotypes {
 
     fn copy(&self, span: Range<f64>, accessible: Intervals) -> Self {
         let kept = self.sites_in_each(accessible.ranges());
-        let mut sites = self.room_for(kept.iter().map(Range::len).sum());
+        let count = kept.iter().map(Range::len).sum();
+        let mut sites = Builder::with_capacity(self.samples.clone(), count);
         for indices in kept {
             self.append_to(&mut sites, indices);
         }
@@ -181,7 +182,8 @@ impl Haplotypes {
         if !parts.windows(2).all(|pair| follows(pair[0], pair[1])) {
             return Err(Error::Join);
         }
-        let mut sites = first.room_for(parts.iter().map(|part| part.site_count()).sum());
+        let count = parts.iter().map(|part| part.site_count()).sum();
+        let mut sites = Builder::with_capacity(first.samples.clone(), count);
         let mut accessible = Intervals::default();
         for part in parts {
             part.append_to(&mut sites, 0..part.site_count());
@@ -196,32 +198,14 @@ impl Haplotypes {
         ))
     }
 
-    fn room_for(&self, count: usize) -> Builder {
-        let mut sites = Builder::new(self.samples.clone());
-        sites.positions.reserve_exact(count);
-        sites.polarised.reserve_exact(count);
-        sites
-            .alleles
-            .reserve_exact(count * self.samples.words_per_site());
-        sites
-    }
-
     fn append_to(&self, sites: &mut Builder, indices: Range<usize>) {
         let words = self.samples.words_per_site();
         let rows = indices.start * words..indices.end * words;
-        if let Some(missing) = self.missing() {
-            sites
-                .missing
-                .reserve_exact(sites.alleles.capacity().saturating_sub(sites.missing.len()));
-            sites.missing.resize(sites.alleles.len(), 0);
-            sites.missing.extend_from_slice(&missing[rows.clone()]);
-        } else if !sites.missing.is_empty() {
-            sites.missing.resize(sites.alleles.len() + rows.len(), 0);
-        }
-        sites.alleles.extend_from_slice(&self.alleles[rows]);
-        sites
-            .positions
-            .extend_from_slice(&self.positions[indices.clone()]);
-        sites.polarised.extend_from_slice(&self.polarised[indices]);
+        sites.extend(
+            &self.positions[indices.clone()],
+            &self.alleles[rows.clone()],
+            self.missing.get(rows).unwrap_or_default(),
+            &self.polarised[indices],
+        );
     }
 }

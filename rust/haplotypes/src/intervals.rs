@@ -38,13 +38,6 @@ impl Intervals {
         &self.ranges
     }
 
-    pub fn contains(&self, position: f64) -> bool {
-        let index = self.ranges.partition_point(|range| range.end <= position);
-        self.ranges
-            .get(index)
-            .is_some_and(|range| range.start <= position)
-    }
-
     pub fn bases_in(&self, window: &Range<f64>) -> f64 {
         self.bases_below(window.end) - self.bases_below(window.start)
     }
@@ -125,7 +118,6 @@ mod tests {
         assert_eq!(set.ranges(), [0.0..10.0, 20.0..30.0]);
         assert_eq!(set.bases_in(&(8.0..25.0)), 7.0);
         assert_eq!(set.bases_in(&(10.0..20.0)), 0.0);
-        assert!(set.contains(20.0) && !set.contains(10.0));
     }
 
     #[test]

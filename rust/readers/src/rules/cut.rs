@@ -59,24 +59,15 @@ pub struct Cut {
 
 impl Cut {
     pub fn join(self) -> Result<Haplotypes> {
-        let count: usize = self.parts.iter().map(|part| part.positions.len()).sum();
-        let words = count * self.samples.words_per_site();
-        let has_missing = self.parts.iter().any(|part| !part.missing.is_empty());
-        let mut sites = Builder::new(self.samples);
-        sites.positions.reserve_exact(count);
-        sites.polarised.reserve_exact(count);
-        sites.alleles.reserve_exact(words);
-        sites
-            .missing
-            .reserve_exact(if has_missing { words } else { 0 });
+        let count = self.parts.iter().map(|part| part.positions.len()).sum();
+        let mut sites = Builder::with_capacity(self.samples, count);
         for part in self.parts {
-            sites.positions.extend(part.positions);
-            sites.polarised.extend(part.polarised);
-            sites.alleles.extend(part.alleles);
-            if has_missing {
-                sites.missing.extend(part.missing);
-                sites.missing.resize(sites.alleles.len(), 0);
-            }
+            sites.extend(
+                &part.positions,
+                &part.alleles,
+                &part.missing,
+                &part.polarised,
+            );
         }
         let is_whole = self.accessible.ranges() == [self.span.clone()];
         Ok(sites.finish(self.span, (!is_whole).then_some(&self.accessible))?)
