@@ -12,10 +12,19 @@ RECORDS = [
     record(3, "0/1 ./. 0/2", "A>T,*"),
     record(9, "0/0:0:9 0/1:7:2 .", "A><*>", info="END=40", format="GT:DP:GQ"),
     record(600, "0|1:5 1|0:6 1", "AT>A,GT", format="GT:PS"),
+    record(600, "0/1 0/0 1", "AT>TC"),
+    record(600, "0 0 0", "A>.", info="END=650", filter="low"),
     record(8000, "0|1|1 0 1/1", filter="low"),
     record(5, "0 1 0|1", contig="X"),
 ]
 MS = b"ms 4 2 -t 1 -r 1 90\n1\n\n//\n(1,2);\nsegsites: 3\npositions: 0 .5 1\n010\n1-1\n001\n111\n"
+FOREST_HEAD = b"tree\nnum_tree_per_iteration=2\nmax_feature_idx=1\n"
+TREES = (
+    b"\nTree=0\nnum_leaves=3\nsplit_feature=0 1\nthreshold=0.1 -2\ndecision_type=10 2\n"
+    b"left_child=-1 -2\nright_child=1 -3\nleaf_value=1 2 4e-1\nis_linear=0\n"
+    b"\nTree=1\nnum_leaves=1\nsplit_feature=\nthreshold=\ndecision_type=\n"
+    b"left_child=\nright_child=\nleaf_value=0\nis_linear=0\n"
+)
 
 
 def save(folder, contents):
@@ -36,8 +45,10 @@ def with_options(*contents):
 def indexes():
     places = [(contig, at) for contig in "12" for at in range(1, 90_000, 9000)]
     text = vcf_text([record(at, "0|1", contig=contig) for contig, at in places])
-    (path := CORPUS / "indexed.vcf.gz").write_bytes(b"".join(bgzf_blocks(text.encode(), 700)))
-    for kind in ("tbi", "csi"):
+    vcf, bcf = CORPUS / "indexed.vcf.gz", CORPUS / "indexed.bcf"
+    vcf.write_bytes(b"".join(bgzf_blocks(text.encode(), 700)))
+    bcf.write_bytes(b"".join(bgzf_blocks(binary(text.encode()), 700)))
+    for path, kind in [(vcf, "tbi"), (vcf, "csi"), (bcf, "csi")]:
         bcftools("index", f"--{kind}", "-o", CORPUS / "binary", "-f", path)
         yield gzip.decompress((CORPUS / "binary").read_bytes())
 
@@ -53,3 +64,4 @@ if __name__ == "__main__":
     save("ms", with_options(MS + b"\n//\nsegsites: 0\n", b"//\t1" + MS.split(b"//")[1]))
     save("compressed", with_options(gzip.compress(MS) * 2, b"".join(bgzf_blocks(MS, 40))))
     save("index", indexes())
+    save("forest", [FOREST_HEAD + TREES * rounds + b"\nend of trees\n" for rounds in (1, 2)])

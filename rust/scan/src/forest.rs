@@ -112,6 +112,9 @@ impl Tree {
         }
         let leaves = list::<u32>(block, "num_leaves", 1)?[0] as usize;
         let leaf_values = list::<f64>(block, "leaf_value", leaves)?;
+        if !leaf_values.iter().all(|value| value.is_finite()) {
+            return Err(ForestError::Field("leaf_value"));
+        }
         let count = leaves.checked_sub(1).ok_or(ForestError::Field("leaf"))?;
         let features = list::<usize>(block, "split_feature", count)?;
         let thresholds = list::<f64>(block, "threshold", count)?;
@@ -218,6 +221,13 @@ mod tests {
         let forest = Forest::parse(TEXT).unwrap();
         // As an f32, 0.1 is a little above the threshold.
         assert_eq!(forest.score(&rows), [1.0, 2.0, 1.0, 4.0]);
+    }
+
+    #[test]
+    fn a_leaf_must_be_finite() {
+        for value in ["nan", "inf", "1e999"] {
+            assert!(Forest::parse(&TEXT.replace("=1 2 4", &format!("=1 {value} 4"))).is_err());
+        }
     }
 
     #[test]
