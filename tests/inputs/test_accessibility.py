@@ -116,6 +116,18 @@ def test_scattered_records_without_alt_are_not_all_sites(tmp_path):
     assert read(write_vcf(tmp_path, records)).accessible.tolist() == [[0, 1000]]
 
 
+def test_a_filtered_block_beside_a_snp_vouches_for_nothing(tmp_path):
+    records = [
+        record(1, "0|0", "A><*>", info="END=99"),
+        record(100, "0|1"),
+        record(100, "0|0", "A><*>", info="END=5000", filter="low"),
+        record(5001, "0|0", "A><*>", info="END=5100"),
+    ]
+    assert read(write_vcf(tmp_path, records)).accessible.tolist() == [[0, 100], [5000, 5100]]
+    found = read(write_vcf(tmp_path, records[:3]))
+    assert (found.span, found.accessible.tolist()) == ((0, 5000), [[0, 100]])
+
+
 def test_masks(tmp_path):
     path, bases = at_positions(tmp_path, [10, 20, 30, 40]), bed(tmp_path, "chr1 25 90\nchr1 0 15\n")
     good, bad = read(path, mask=bases), read(path, exclude_bed=bases)

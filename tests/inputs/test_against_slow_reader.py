@@ -1,13 +1,22 @@
 """Random messy VCFs, read by the core and by a slow, obvious version of its rules."""
 
 import gzip
+import os
 import random
 import re
 
 import pytest
 
 from sweepcore.inputs import read, selection
-from tests.inputs.writing import bcftools, bgzf_blocks, everything, record, sites, write_vcf
+from tests.inputs.writing import (
+    bcftools,
+    bgzf_blocks,
+    drained,
+    everything,
+    record,
+    sites,
+    write_vcf,
+)
 
 
 def random_records(seed):
@@ -40,7 +49,7 @@ def slow_bases(call, format, alleles, min_dp, min_gq):
     copies = re.split("[|/]", values["GT"])
     depth, quality = values.get("DP", "."), values.get("GQ", ".")
     rejected = (
-        (depth == "0" and set(copies) == {"0"})
+        (depth == "0" and copies == ["0"])
         or (depth != "." and int(depth) < min_dp)
         or (quality != "." and int(quality) < min_gq)
     )
@@ -128,3 +137,15 @@ def test_an_index_changes_nothing(tmp_path, kind, index):
         found = read(packed, region=region, calls="phased")
         assert found == read(plain, region=region, calls="phased")
         assert sites(found) == sites(read(plain, region=contig).slice(start, end))
+
+
+def test_an_old_index_is_reported_and_not_used(tmp_path):
+    packed = tmp_path / "packed"
+    bcftools("view", "-Oz", "-o", packed, write_vcf(tmp_path, [record(1, "0|1")]))
+    bcftools("index", packed)
+    (tmp_path / "packed.tbi").write_text("damaged")
+    os.utime(tmp_path / "packed.tbi", (0, 0))
+    assert not drained(packed, region="1").summary.warnings
+    os.utime(tmp_path / "packed.csi", (0, 0))
+    assert "packed.csi is older than the file" in str(drained(packed, region="1").summary)
+    assert not drained(packed).summary.warnings

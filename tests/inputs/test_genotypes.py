@@ -5,7 +5,15 @@ import pytest
 
 from sweepcore import InputError, stats
 from sweepcore.inputs import open_source, read, selection
-from tests.inputs.writing import diploid_records, drained, everything, record, sites, write_vcf
+from tests.inputs.writing import (
+    as_bcf,
+    diploid_records,
+    drained,
+    everything,
+    record,
+    sites,
+    write_vcf,
+)
 
 
 def random_matrix(count, haplotypes=20, seed=1):
@@ -34,6 +42,16 @@ def spaced(count, start=0):
         ([("0|1 0|0", "A>G"), (".|. 1|1", "A>ATT")], {5: "0100"}),
         ([("0|1 0|0", "A>G")] * 2, {5: "0100"}),
         ([("0|1 0|0", "A>G"), ("1|1 0|0", "A>G")], {}),
+        ([("0|1 0|0", "A>G"), ("0|0 0|0", "A>G")], {}),
+        ([("0|0 0|0", "A>G"), ("0|1 0|0", "A>G")], {}),
+        ([("0|1 0|0", "A>G,T"), ("0|0 0|1", "A>T")], {}),
+        ([("0|1 0|0", "A>G"), ("0|0 0|0", "A>T")], {5: "0100"}),
+        ([("0|1 2|2", "AC>GC,TT")], {5: "01.."}),
+        ([("0|1 0|0", "AC>GC"), ("0|0 1|1", "AC>TT")], {5: "01.."}),
+        ([("0|1 0|0", "A>G"), ("0|1 0|0", "AC>GT")], {5: "0100"}),
+        ([("0|1 0|0", "A>G"), ("0|0 1|2", "A>AT,<NON_REF>")], {5: "010."}),
+        ([("0/1 0/0", "AC>GC"), ("0/1 0/0", "AC>TT")], {5: ".100"}),
+        ([("0/1 0/0", "A>G"), ("0/1 0/0", "A>*")], {5: ".100"}),
         ([("0/1 1/1", "A>G"), ("0/1 0/0", "A>T")], {5: "1000"}),
         ([("|0|1 /0|0", "A>G")], {5: "0100"}),
         ([("0|11 0|0", "A>" + ",".join([*("A" * n for n in range(2, 12)), "G"]))], {5: "0100"}),
@@ -50,6 +68,16 @@ def test_depth_and_quality(tmp_path):
     assert sites(read(path, max_missing=1)) == {1: "..1101010101"}
     assert sites(read(path, max_missing=1, min_dp=6)) == {1: "......010101"}
     assert sites(read(path, max_missing=1, max_dp=79, min_gq=10)) == {1: "....01..0101"}
+
+
+def test_a_depth_of_0_spares_imputed_calls_and_yields_to_min_dp(tmp_path):
+    vcf = write_vcf(tmp_path, [record(1, "0|0:0 0/0:0 0:0 0|1:0", format="GT:DP")])
+    (tmp_path / "binary").write_bytes(as_bcf(vcf))
+    for path in (vcf, tmp_path / "binary"):
+        options = {"max_missing": 1, "calls": "phased"}
+        assert sites(read(path, **options)) == sites(read(path, max_dp=9, **options))
+        assert sites(read(path, **options))[1].replace(".", "") == "0001"
+        assert sites(read(path, min_dp=0, **options)) == {1: "0000001"}
 
 
 def test_a_bound_on_an_absent_field_is_an_error(tmp_path):
@@ -186,3 +214,11 @@ def test_a_fasta_of_many_contigs_in_reverse(tmp_path, pack):
     (tmp_path / "fasta").write_bytes(pack("".join(["\ufeff", *texts]).encode()))
     found = everything(write_vcf(tmp_path, records), ancestral=tmp_path / "fasta")
     assert [sites(each)[20_000] for each in found.values()] == ["0100", "1011"] * 6
+
+
+def test_a_fasta_is_read_only_as_far_as_needed(tmp_path):
+    content = b">chr1\nA\n>1\nG\n>2\n" + b"A" * 10**6
+    (fasta := tmp_path / "fasta").write_bytes(gzip.compress(content)[:-20])
+    assert sites(read(write_vcf(tmp_path, [record(1, "0|1")]), ancestral=fasta)) == {1: "10"}
+    with pytest.raises(InputError, match=r"ancestral alleles .* cut short"):
+        read(write_vcf(tmp_path, [record(1, "0|1", contig="3")]), ancestral=fasta)

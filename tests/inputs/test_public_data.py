@@ -63,6 +63,12 @@ def test_bcfs_equal_the_text_from_bcftools(public_data, tmp_path, name):
         assert read(path, region=contig, max_missing=1, calls="unphased") == haplotypes
 
 
+@pytest.mark.parametrize("name", ["haploid_test", "mixed_ploidy_test"])
+def test_pixys_files_list_all_sites(public_data, name):
+    totals = drained(public_data / "vcf" / "pixy" / f"{name}.vcf.gz").summary.totals
+    assert totals["all_sites_contigs"] == totals["contigs"] == 2
+
+
 def test_scikit_allels_samples(public_data):
     folder = public_data / "vcf" / "scikit-allel"
     assert read(folder / "empty.vcf").shape == (0, 6)
@@ -76,7 +82,9 @@ def test_the_conformance_set(public_data):
     folder = public_data / "vcf" / "hts-specs-4.3"
     for path in (folder / "passed").iterdir():
         drained(path)
-    ours = r"chrom_|pos_|contiguous|unsorted|sample_(00[0-3]|011)|format_00[026]|header|empty"
+    # chrom_001 and chrom_004 have a colon and a star, which the specification now allows.
+    ours = r"chrom_00[023]|pos_|contiguous|unsorted|sample_(00[0-3]|011)|format_00[026]"
+    ours += "|header|empty"
     for path in (folder / "failed").iterdir():
         try:
             drained(path)

@@ -18,7 +18,7 @@ def test_bgzf_blocks_may_have_other_extra_fields(tmp_path):
         read(path)
 
 
-@pytest.mark.parametrize("version", ["4.2", "4.4", "4.5"])
+@pytest.mark.parametrize("version", ["4.2", "4.3", "4.4", "4.5"])
 def test_contig_names_may_have_colons_and_stars(tmp_path, version):
     text = vcf_text([record(1, "0|1", contig="HLA-A*01:01")], declared=False)
     (tmp_path / "in.vcf").write_text(text.replace("VCFv4.2", f"VCFv{version}"))
@@ -45,6 +45,17 @@ def test_bcf_may_give_a_dot_as_a_missing_value(tmp_path):
     assert content.count(b"\x17G\x11\x00") == 1
     (tmp_path / "dot").write_bytes(content.replace(b"\x17G\x11\x00", b"\x17G\x11\x80"))
     assert read(tmp_path / "dot") == read(vcf)
+
+
+def test_bcf_values_without_a_type_have_no_count(tmp_path):
+    vcf = write_vcf(tmp_path, [record(1, "0|1")])
+    content = as_bcf(vcf)
+    start = 9 + struct.unpack_from("<I", content, 5)[0]
+    shared, calls = struct.unpack_from("<II", content, start)
+    fixed = content[start + 8 : -calls - 1] + b"\xf0\x13\xff\xff\xff\x7f"
+    line = struct.pack("<II", shared + 5, calls) + fixed + content[-calls:]
+    (tmp_path / "untyped").write_bytes(content[:start] + line * 1000)
+    assert read(tmp_path / "untyped") == read(vcf)
 
 
 def test_the_fields_of_a_header_line_may_have_any_order(tmp_path):

@@ -85,6 +85,21 @@ def test_zarr_equals_vcf(tmp_path):
         group.create_array(name, data=arrays[name], overwrite=True)
 
 
+def test_a_region_of_a_zarr_store_follows_its_first_records():
+    group, alleles = zarr.group(), [["A", ""]] * 3000 + [["A", "G"]] * 2
+    arrays = {
+        "sample_id": np.array(["a"], np.dtypes.StringDType()),
+        "contig_id": np.array(["1", "2"], np.dtypes.StringDType()),
+        "variant_contig": np.repeat([0, 1], [3000, 2]),
+        "variant_position": np.array([*range(1, 3001), 10, 90]),
+        "variant_allele": np.array(alleles, np.dtypes.StringDType()),
+        "call_genotype": np.zeros((3002, 1, 2), np.int8),
+    }
+    for name, values in arrays.items():
+        group.create_array(name, data=values)
+    assert read(group, region="2").accessible.tolist() == [[9, 10], [89, 90]]
+
+
 def test_a_damaged_tree_sequence_gives_a_result_or_our_error(tmp_path):
     simulated().dump(path := tmp_path / "a.trees")
     content, draw, refused = path.read_bytes(), np.random.default_rng(1), 0

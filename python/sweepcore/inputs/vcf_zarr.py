@@ -37,6 +37,7 @@ _LAYOUT = {
 }
 _CALL_FIELDS = {"depths": "call_DP", "qualities": "call_GQ", "phase_sets": "call_PS"}
 _FLANK = 500
+_OPENING = 2000
 _NO_ALLELE = {"", ".", "<*>", "<NON_REF>"}
 
 
@@ -68,10 +69,14 @@ class VcfZarr:
             raise InputError(f"{self._name}: variant_contig names a contig that contig_id lacks")
         first, last = self._near(region, contigs, starts) if region else (0, starts.size)
         size = self._arrays["call_genotype"].chunks[0]
-        edges = np.union1d(np.flatnonzero(np.diff(contigs)) + 1, np.arange(0, last, size))
-        inner = edges[(edges > first) & (edges < last)].tolist()
-        for start, end in pairwise([first, *inner, last] if first < last else []):
-            yield self._block(self.contigs[contigs[start]], starts[start:end], slice(start, end))
+        edges = np.union1d(np.flatnonzero(np.diff(contigs)) + 1, np.arange(0, starts.size, size))
+        opening_end = min(starts.size, _OPENING)
+        # The first records show whether invariant sites are listed, whatever the region.
+        for low, high in [(0, min(first, _OPENING)), (first, last), (last, opening_end)]:
+            inner = edges[(edges > low) & (edges < high)].tolist()
+            for start, end in pairwise([low, *inner, high] if low < high else []):
+                contig = self.contigs[contigs[start]]
+                yield self._block(contig, starts[start:end], slice(start, end))
 
     def _check_shapes(self) -> None:
         sizes: dict[str, int] = {}

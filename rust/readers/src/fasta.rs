@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use sweepcore_haplotypes::Cancel;
 
 use crate::bytes::Stream;
-use crate::bytes::text::lines;
-use crate::error::{Result, bail};
+use crate::bytes::text::{CR_ALONE, lines};
+use crate::error::{Error, Result, bail};
 use crate::names::{ByContig, MAX_CONTIGS};
 
 const MAX_HEADER_BYTES: usize = 1 << 16;
@@ -20,34 +20,54 @@ fn contig_name(header: &[u8]) -> String {
     ensembl.unwrap_or(name).to_owned()
 }
 
-/// Each sequence's name, and where its bases start.
-fn list_sequences(mut stream: Stream, cancel: &Cancel) -> Result<Vec<(String, u64)>> {
-    let mut sequences = vec![];
-    loop {
-        let text = stream.peek(MAX_HEADER_BYTES, cancel)?;
-        if let Some(header) = text.strip_prefix(b">") {
-            let length = memchr::memchr(b'\n', header).unwrap_or(header.len());
-            if length + 1 >= MAX_HEADER_BYTES {
-                bail!("a header is longer than the limit of 64 KiB");
-            } else if header[..length].trim_ascii_end().contains(&b'\r') {
-                bail!("lines end in CR alone; save the file with LF or CRLF");
-            } else if sequences.len() == MAX_CONTIGS {
-                bail!("there are more sequences than the limit of {MAX_CONTIGS}");
+/// Where the bases of each sequence start, as far as the file has been searched.
+struct Sequences {
+    stream: Stream,
+    starts: ByContig<u64>,
+    count: usize,
+}
+
+impl Sequences {
+    /// Only the very name ends the search early, as a later one could match better.
+    fn find(&mut self, contig: &str, cancel: &Cancel) -> Result<Option<u64>> {
+        if !self.starts.has_exactly(contig) {
+            while self.list_next(cancel)?.is_some_and(|name| name != contig) {}
+        }
+        Ok(self.starts.get(contig).copied())
+    }
+
+    fn list_next(&mut self, cancel: &Cancel) -> Result<Option<String>> {
+        loop {
+            let text = self.stream.peek(MAX_HEADER_BYTES, cancel)?;
+            if let Some(header) = text.strip_prefix(b">") {
+                let length = memchr::memchr(b'\n', header).unwrap_or(header.len());
+                if length + 1 >= MAX_HEADER_BYTES {
+                    bail!("a header is longer than the limit of 64 KiB");
+                } else if header[..length].trim_ascii_end().contains(&b'\r') {
+                    bail!("{CR_ALONE}");
+                } else if self.count == MAX_CONTIGS {
+                    bail!("there are more sequences than the limit of {MAX_CONTIGS}");
+                }
+                let name = contig_name(&header[..length]);
+                self.stream.consume(length + 1);
+                self.starts.insert(name.clone(), self.stream.position);
+                self.count += 1;
+                return Ok(Some(name));
             }
-            let name = contig_name(&header[..length]);
-            stream.consume(length + 1);
-            sequences.push((name, stream.position));
-            continue;
-        }
-        let bases = up_to_header(text);
-        if sequences.is_empty() && (bases.is_empty() || !bases.trim_ascii().is_empty()) {
-            bail!("this is not FASTA: it does not start with '>'");
-        }
-        match bases.len() {
-            0 => return Ok(sequences),
-            length => stream.consume(length),
+            let bases = up_to_header(text);
+            if self.count == 0 && (bases.is_empty() || !bases.trim_ascii().is_empty()) {
+                bail!("this is not FASTA: it does not start with '>'");
+            }
+            match bases.len() {
+                0 => return Ok(None),
+                length => self.stream.consume(length),
+            }
         }
     }
+}
+
+fn named(path: &Path, error: Error) -> Error {
+    error.at(&format!("ancestral alleles {}", path.display()))
 }
 
 fn up_to_header(text: &[u8]) -> &[u8] {
@@ -68,7 +88,9 @@ fn inflated(path: &Path, cancel: &Cancel) -> Result<Stream> {
 
 pub struct Fasta {
     path: PathBuf,
-    starts: ByContig<u64>,
+    sequences: Sequences,
+    /// Whether it has had any contig that was asked for.
+    pub was_used: bool,
     stream: Stream,
     /// The contig being looked up, and whether the file has it.
     current: (String, bool),
@@ -82,21 +104,31 @@ impl Fasta {
             if !path.metadata()?.is_file() {
                 bail!("this must be a file, as it is read more than once");
             }
-            let sequences = list_sequences(Stream::open(path, cancel)?, cancel)?;
+            let mut sequences = Sequences {
+                stream: Stream::open(path, cancel)?,
+                starts: ByContig::default(),
+                count: 0,
+            };
+            sequences.list_next(cancel)?;
             Ok(Self {
                 path: path.into(),
-                starts: sequences.into_iter().collect(),
+                sequences,
+                was_used: false,
                 stream: Stream::open(path, cancel)?,
                 current: Default::default(),
                 bases: vec![],
                 bases_start: 0,
             })
         };
-        open().map_err(|error| error.at(&format!("ancestral alleles {}", path.display())))
+        open().map_err(|error| named(path, error))
     }
 
-    pub fn has(&self, contig: &str) -> bool {
-        self.starts.get(contig).is_some()
+    /// Where the contig's bases start.
+    pub fn find(&mut self, contig: &str, cancel: &Cancel) -> Result<Option<u64>> {
+        let start = self.sequences.find(contig, cancel);
+        let start = start.map_err(|error| named(&self.path, error))?;
+        self.was_used |= start.is_some();
+        Ok(start)
     }
 
     /// Does nothing if this is the current contig.
@@ -104,7 +136,7 @@ impl Fasta {
         if self.current.0 == contig {
             return Ok(());
         }
-        let start = self.starts.get(contig).copied();
+        let start = self.find(contig, cancel)?;
         self.current = (contig.into(), start.is_some());
         self.bases.clear();
         self.bases_start = 0;

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use sweepcore_haplotypes::{Cancel, Haplotypes};
 
 use crate::bytes::Stream;
+use crate::bytes::text::CR_ALONE;
 use crate::error::{Result, bail};
 use crate::ms::{self, MsFile, MsReader};
 use crate::records::{ArrayBlock, ArraySource};
@@ -177,7 +178,7 @@ fn kind_of(start: &[u8]) -> Result<Kind> {
         Ok(Kind::Vcf)
     } else if has_line(ms::REPLICATE_START) {
         if !start.contains(&b'\n') && start.contains(&b'\r') {
-            bail!("lines end in CR alone; save the file with LF or CRLF");
+            bail!("{CR_ALONE}");
         }
         Ok(Kind::Ms)
     } else if start.starts_with(b"##") {

@@ -1,5 +1,7 @@
 //! Contig names, which differ between files in their `chr` prefix.
 
+use std::collections::HashMap;
+
 pub const MAX_CONTIGS: usize = 4_000_000;
 
 fn plain(name: &str) -> &str {
@@ -32,9 +34,25 @@ pub fn match_contig<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) ->
 
 /// A map that is searched as [`match_contig`] searches a list.
 #[derive(Clone, Debug)]
-pub struct ByContig<T>(std::collections::HashMap<String, Vec<(String, T)>>);
+pub struct ByContig<T>(HashMap<String, Vec<(String, T)>>);
+
+impl<T> Default for ByContig<T> {
+    fn default() -> Self {
+        Self(HashMap::new())
+    }
+}
 
 impl<T> ByContig<T> {
+    pub(crate) fn insert(&mut self, name: String, value: T) {
+        let alike = self.0.entry(plain(&name).to_owned()).or_default();
+        alike.push((name, value));
+    }
+
+    pub(crate) fn has_exactly(&self, name: &str) -> bool {
+        let mut alike = self.0.get(plain(name)).into_iter().flatten();
+        alike.any(|(other, _)| other == name)
+    }
+
     pub fn get(&self, name: &str) -> Option<&T> {
         let alike = self.0.get(plain(name))?;
         let found = match_contig(name, alike.iter().map(|(other, _)| other.as_str()))?;
@@ -45,12 +63,11 @@ impl<T> ByContig<T> {
 
 impl<T> FromIterator<(String, T)> for ByContig<T> {
     fn from_iter<I: IntoIterator<Item = (String, T)>>(entries: I) -> Self {
-        let mut map = std::collections::HashMap::<_, Vec<_>>::new();
+        let mut map = Self::default();
         for (name, value) in entries {
-            let alike = map.entry(plain(&name).to_owned()).or_default();
-            alike.push((name, value));
+            map.insert(name, value);
         }
-        Self(map)
+        map
     }
 }
 

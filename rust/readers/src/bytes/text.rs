@@ -1,5 +1,7 @@
 //! Lines and numbers in text.
 
+pub const CR_ALONE: &str = "lines end in CR alone; save the file with LF or CRLF";
+
 /// The length up to the last line end, of which the first `known` bytes have none.
 pub fn whole_lines(text: &[u8], known: usize) -> usize {
     memchr::memrchr(b'\n', &text[known..]).map_or(0, |newline| known + newline + 1)

@@ -8,6 +8,8 @@ pub struct Alleles {
     pub reference: u8,
     pub alternates: [u8; 3],
     pub status: Status,
+    /// That of REF; not kept up for plain SNPs.
+    pub length: usize,
     /// For each allele, the row of its carriers; `None` for the reference base.
     pub rows: Vec<Option<Row>>,
 }
@@ -42,6 +44,7 @@ impl Alleles {
             bail!("REF must be one allele, not {}", quoted(reference));
         }
         self.reference = reference[0].to_ascii_uppercase();
+        self.length = reference.len();
         self.alternates = [0; 3];
         self.status = Status::Invariant;
         self.rows.clear();
@@ -65,17 +68,17 @@ impl Alleles {
         let base = allele[0].to_ascii_uppercase();
         let changes_one_base = allele[1..].eq_ignore_ascii_case(&reference[1..]);
         match allele {
-            b"<*>" | b"<NON_REF>" | b"<X>" | b"." => Some(Row::Missing),
+            b"<*>" | b"<NON_REF>" | b"<X>" | b"." => Some(Row::Hidden),
             // The base is deleted or unknown.
             b"*" | b"N" | b"n" | b"-" => {
                 self.status = Status::Snp;
-                Some(Row::Missing)
+                Some(Row::Hidden)
             }
             _ if changes_one_base && base == self.reference => None,
             _ if changes_one_base => {
                 self.status = Status::Snp;
                 let free = (self.alternates.iter()).position(|&known| known == base || known == 0);
-                Some(free.map_or(Row::Missing, |index| {
+                Some(free.map_or(Row::Hidden, |index| {
                     self.alternates[index] = base;
                     Row::ALTERNATES[index]
                 }))
@@ -85,7 +88,7 @@ impl Alleles {
                     self.status = Status::Other;
                 }
                 let keeps_base = base == self.reference || base == b'<';
-                Some(if keeps_base { Row::Indel } else { Row::Missing })
+                Some(if keeps_base { Row::Indel } else { Row::Hidden })
             }
         }
     }

@@ -23,6 +23,12 @@ pub fn is_reference(call: &[u8]) -> bool {
     (call.iter()).all(|&copy| copy & !PHASED == REFERENCE || copy == ABSENT)
 }
 
+/// A haploid call shows no phase.
+#[inline(always)]
+pub fn is_phased(call: &[u8]) -> bool {
+    call[1] != ABSENT && call[1] & PHASED != 0
+}
+
 #[inline(always)]
 pub fn is_heterozygous(call: &[u8]) -> bool {
     (call.iter()).any(|&copy| copy != ABSENT && (copy ^ call[0]) & !PHASED != 0)

@@ -6,7 +6,10 @@ use std::sync::Arc;
 use fearless_simd::{Level, prelude::*, u8x64};
 use sweepcore_haplotypes::{MAX_PLOIDY, bits, simd};
 
-use super::{Alleles, MAX_POSITION, PhaseSet, Record, Row, Status, Table, code, slots, unsorted};
+use super::table::offset;
+use super::{
+    Alleles, Listed, MAX_POSITION, PhaseSet, Record, Row, Status, Table, code, slots, unsorted,
+};
 use crate::bytes::lanes::equal;
 use crate::error::{Result, bail};
 use crate::names::same_contig;
@@ -119,12 +122,19 @@ impl<'a> Encoder<'a> {
             (true, false) => Status::Filtered,
             (true, true) => Status::NoGenotypes,
         };
+        let listed = match self.alleles.status {
+            _ if !passed => Listed::Failed,
+            Status::Invariant if end - start > self.alleles.length as f64 => Listed::Block,
+            Status::Invariant => Listed::Invariant,
+            _ => Listed::Variant,
+        };
         self.table.has_outsiders |= matches!(status, Status::Outside | Status::Beside);
         self.table.records.push(Record {
             start,
             end,
             status,
-            offset: self.table.words.len(),
+            listed,
+            offset: offset(self.table.words.len()),
             ..Record::default()
         });
         Ok(status == Status::NoGenotypes && self.settings.samples > 0)
@@ -157,13 +167,15 @@ impl<'a> Encoder<'a> {
         &mut self.codes[sample * self.stride..][..self.stride]
     }
 
-    /// Makes a call missing if its DP is out of bounds, or is 0 under a reference call.
+    /// Makes a call missing if its DP is out of bounds, or is 0 under a reference call as GATK
+    /// writes it. One with phase was imputed, and a `min_dp` of 0 asks for them all.
     #[inline(always)]
     pub fn check_depth(&mut self, sample: usize, depth: i32) {
         let Depth { min_dp, max_dp, .. } = self.settings.depth;
+        let is_empty = |call: &[u8]| code::is_reference(call) && !code::is_phased(call);
         if min_dp.is_some_and(|least| depth < least)
             || max_dp.is_some_and(|most| depth > most)
-            || depth == 0 && code::is_reference(self.call(sample))
+            || depth == 0 && min_dp.is_none() && is_empty(self.call(sample))
         {
             self.reject(sample);
         }
@@ -189,7 +201,7 @@ impl<'a> Encoder<'a> {
     #[inline(always)]
     pub fn needs_phase_set(&mut self, sample: usize) -> bool {
         let call = self.call(sample);
-        call[1] & code::PHASED != 0 && code::is_heterozygous(call)
+        code::is_phased(call) && code::is_heterozygous(call)
     }
 
     pub fn set_phase_set(&mut self, sample: usize, name: u64) {
@@ -227,7 +239,7 @@ impl<'a> Encoder<'a> {
         let later_slots = !slots::firsts(self.stride);
         let is_snp = self.alleles.rows[1] == Some(Row::Alternate0);
         let words = self.codes.as_chunks::<64>().0;
-        let [first, _, _, _, missing, absent, unphased] = &mut self.rows;
+        let [first, _, _, _, _, missing, absent, unphased] = &mut self.rows;
         let (first, missing) = (&mut first[..words.len()], &mut missing[..words.len()]);
         let (absent, unphased) = (&mut absent[..words.len()], &mut unphased[..words.len()]);
         let (mut any, mut rare) = ([0; 4], 0);
@@ -265,7 +277,7 @@ impl<'a> Encoder<'a> {
 
     #[inline(always)]
     fn pack_rare<S: Simd>(&mut self, simd: S, is_snp: bool) -> Result<()> {
-        for row in [Row::Alternate1, Row::Alternate2, Row::Indel] {
+        for row in [Row::Alternate1, Row::Alternate2, Row::Indel, Row::Hidden] {
             self.rows[row as usize].fill(0);
         }
         let least = code::of_allele(1 + usize::from(is_snp));
@@ -279,7 +291,8 @@ impl<'a> Encoder<'a> {
                 let Some(&row) = self.alleles.rows.get(allele) else {
                     bail!("a GT names allele {allele}, which ALT does not list");
                 };
-                if let Some(row) = row {
+                let also = (row == Some(Row::Hidden)).then_some(Row::Missing);
+                for row in row.into_iter().chain(also) {
                     self.rows[row as usize][index] |= carriers;
                     self.filled |= 1 << row as u8;
                 }

@@ -4,6 +4,8 @@ mod alleles;
 mod arrays;
 pub mod code;
 mod encoder;
+mod folding;
+mod listing;
 pub mod slots;
 mod table;
 
@@ -13,7 +15,8 @@ use crate::error::{Error, Result, invalid};
 pub use alleles::{Alleles, ancestral_base};
 pub use arrays::{ArrayBlock, ArraySource};
 pub use encoder::{Encoder, PHASE_SET_KEYS, Settings, phase_set_name};
-pub use table::{ContigRun, PhaseSet, Record, Row, Status, Table};
+pub use listing::{Listing, Opening};
+pub use table::{ContigRun, Listed, PhaseSet, Record, Row, Status, Table};
 
 pub const SORT: &str = "sort the file with bcftools sort";
 pub const MAX_POSITION: u64 = 1_000_000_000_000;
@@ -28,6 +31,13 @@ pub trait Source: Send {
     /// Whether a header says that records can have an ancestral allele.
     fn declares_ancestral(&self) -> bool {
         false
+    }
+    /// The start of the file, if the records to come are from further on.
+    fn opening(&self) -> Option<Opening> {
+        None
+    }
+    fn warnings(&self) -> Vec<String> {
+        vec![]
     }
     /// `None` at the end. Records are numbered within the whole input.
     fn next(

@@ -22,6 +22,17 @@ pub enum Status {
     Other,
 }
 
+/// What the fixed columns show, in the region or not. At one position the greatest counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Listed {
+    #[default]
+    Failed,
+    Invariant,
+    /// Invariant, with an END or LEN that reaches past REF.
+    Block,
+    Variant,
+}
+
 /// The sets of allele copies that a record tells apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Row {
@@ -30,6 +41,8 @@ pub enum Row {
     Alternate2,
     /// Carriers of an indel or the like, who have the reference base at this position.
     Indel,
+    /// Carriers of an allele that deletes or hides the base. They are among the missing too.
+    Hidden,
     Missing,
     /// Slots beyond a call's ploidy.
     Absent,
@@ -38,7 +51,7 @@ pub enum Row {
 }
 
 impl Row {
-    pub const COUNT: usize = 7;
+    pub const COUNT: usize = 8;
     pub const ALTERNATES: [Self; 3] = [Self::Alternate0, Self::Alternate1, Self::Alternate2];
 }
 
@@ -48,6 +61,9 @@ pub struct Record {
     pub start: f64,
     pub end: f64,
     pub status: Status,
+    pub listed: Listed,
+    /// How many more like it are folded into it.
+    pub repeats: u16,
     pub reference: u8,
     /// 0 when unknown.
     pub ancestral: u8,
@@ -57,7 +73,15 @@ pub struct Record {
     pub stride: u8,
     /// A bit for each [`Row`] that is stored; the others are empty.
     pub(super) rows: u8,
-    pub(super) offset: usize,
+    pub(super) offset: u32,
+}
+
+// Reading narrow files is measurably slower with larger records.
+const _: () = assert!(size_of::<Record>() == 32);
+
+#[inline(always)]
+pub(super) fn offset(words: usize) -> u32 {
+    u32::try_from(words).expect("a table is under 32 GiB")
 }
 
 impl Record {
@@ -122,7 +146,7 @@ impl Table {
     fn words_of(&self, record: &Record, row: Row) -> Range<usize> {
         let width = bits::words_for(self.samples * usize::from(record.stride));
         let earlier = (record.rows & ((1 << row as u8) - 1)).count_ones() as usize;
-        let start = record.offset + earlier * width;
+        let start = record.offset as usize + earlier * width;
         start..start + width
     }
 
@@ -166,13 +190,18 @@ impl Table {
     }
 
     fn offset_of(&self, index: usize) -> usize {
-        (self.records.get(index)).map_or(self.words.len(), |record| record.offset)
+        (self.records.get(index)).map_or(self.words.len(), |record| record.offset as usize)
+    }
+
+    #[inline]
+    pub(super) fn rows_of(&self, index: usize) -> &[u64] {
+        &self.words[self.offset_of(index)..self.offset_of(index + 1)]
     }
 
     pub fn extend(&mut self, other: &Self, indices: Range<usize>) {
         let words = other.offset_of(indices.start)..other.offset_of(indices.end);
         let moved = |record: &Record| Record {
-            offset: record.offset - words.start + self.words.len(),
+            offset: offset(record.offset as usize - words.start + self.words.len()),
             ..*record
         };
         self.records
@@ -186,8 +215,8 @@ impl Table {
         part
     }
 
-    /// The memory that the first `count` records take.
-    pub fn bytes(&self, count: usize) -> usize {
-        count * size_of::<Record>() + self.offset_of(count) * size_of::<u64>()
+    /// The memory that a record takes.
+    pub fn bytes(&self, index: usize) -> usize {
+        size_of::<Record>() + size_of_val(self.rows_of(index))
     }
 }

@@ -12,7 +12,7 @@ use super::walk::{Progress, Rules, Walk, place};
 use crate::error::{Result, bail};
 use crate::fasta::Fasta;
 use crate::names::is_sex_chromosome;
-use crate::records::Status;
+use crate::records::{Source, Status};
 use crate::{Ancestral, Calls, Chunk, Description, Options, Summary};
 
 /// How far a contig has come.
@@ -37,10 +37,11 @@ impl Assembler {
         queue: Queue,
         samples: Vec<String>,
         options: Options,
-        fasta: Option<Fasta>,
-        x_is_23: bool,
-        declares_ancestral: bool,
+        mut fasta: Option<Fasta>,
+        source: &dyn Source,
+        cancel: &Cancel,
     ) -> Result<Self> {
+        let x_is_23 = source.x_is_23();
         let first = || queue.contigs.iter().take(queue.looked_ahead().unwrap_or(0));
         let layouts = |phased| LayoutCache::new(samples.len(), &options.populations, phased);
         let (as_written, mut evidence) = (layouts(true), Evidence::new(samples.len()));
@@ -58,16 +59,21 @@ impl Assembler {
             None => vec![if calls == Calls::Inbred { 1 } else { 2 }; samples.len()],
         };
         let of_members = |members: &Vec<usize>| members.iter().map(|&at| ploidy[at]).collect();
+        if let Some(fasta) = &mut fasta {
+            for contig in first() {
+                fasta.find(&contig.name, cancel)?;
+            }
+        }
         let description = Description {
             calls,
             polarised: match (&options.ancestral, &fasta) {
                 (Ancestral::Reference, _) => true,
-                (_, Some(fasta)) => first().any(|contig| fasta.has(&contig.name)),
+                (_, Some(fasta)) => fasta.was_used,
                 _ => evidence.mostly_polarised(),
             },
             may_be_polarised: match options.ancestral {
                 Ancestral::Reference | Ancestral::Fasta(_) => true,
-                Ancestral::Info => declares_ancestral || evidence.any_polarised(),
+                Ancestral::Info => source.declares_ancestral() || evidence.any_polarised(),
                 Ancestral::Unknown => false,
             },
             ploidy: options.populations.iter().map(of_members).collect(),
@@ -82,17 +88,20 @@ impl Assembler {
             }
         }
         Ok(Self {
-            summary: Summary::new(options.populations.len()),
-            queue,
+            summary: Summary {
+                warnings: source.warnings(),
+                ..Summary::new(options.populations.len())
+            },
             stage: first_survey.map_or(Stage::Queued, Stage::Surveyed),
             rules: Rules {
                 layouts: layouts(calls != Calls::Unphased),
-                first_are_all_sites: evidence.is_all_sites(),
+                starts_all_sites: queue.opening.is_all_sites(),
                 samples,
                 options,
                 calls,
                 x_is_23,
             },
+            queue,
             fasta,
             description,
         })
@@ -151,7 +160,7 @@ impl Assembler {
     pub fn check_fasta_was_used(&self) -> Result<()> {
         let contigs = &self.summary.contigs;
         if let (Some(fasta), Some(first)) = (&self.fasta, contigs.first())
-            && !contigs.iter().any(|contig| fasta.has(contig))
+            && !fasta.was_used
         {
             bail!("the FASTA has none of the input's contigs, such as {first}");
         }

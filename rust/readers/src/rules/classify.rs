@@ -8,7 +8,7 @@ use super::layout::{Layout, Layouts};
 use super::mark::{Mark, widen};
 use super::members::Members;
 use super::merge::{Merger, Position};
-use crate::records::{Status, Table, slots};
+use crate::records::{Record, Status, Table, slots};
 use crate::{Options, Outcome, Tally};
 
 /// In fewer haplotypes than this, allele counts are too alike to be a sign of a sweep.
@@ -57,9 +57,10 @@ impl Classifier<'_> {
         let mut allowed = (self.allowed).map(|all| all.within(first..f64::INFINITY).peekable());
         for records in records.chunk_by(|a, b| a.start == b.start) {
             let start = records[0].start;
-            let end = records[1..]
-                .iter()
-                .fold(records[0].end, |end, record| end.max(record.end));
+            let end = match records {
+                [record] => record.end,
+                _ => shared_end(records, &mut parts),
+            };
             let masked = end - start <= 1.0
                 && allowed.as_mut().is_some_and(|ranges| {
                     while ranges.next_if(|range| range.end <= start).is_some() {}
@@ -89,14 +90,29 @@ impl Classifier<'_> {
     }
 }
 
+/// A record without calls vouches for no base beside one that has them: it is only an edge.
+fn shared_end(records: &[Record], parts: &mut [Part]) -> f64 {
+    let start = records[0].start;
+    let furthest = records
+        .iter()
+        .fold(start, |end, record| end.max(record.end));
+    let called = records.iter().filter(|record| record.has_calls());
+    let end = called
+        .map(|record| record.end)
+        .reduce(f64::max)
+        .unwrap_or(furthest);
+    if end < furthest {
+        for part in parts {
+            widen(&mut part.edges, start..furthest);
+        }
+    }
+    end
+}
+
 impl Part {
     fn new(samples: &Samples, records: usize) -> Self {
-        let mut sites = Builder::new(samples.clone());
-        sites.positions.reserve(records);
-        sites.alleles.reserve(records * samples.words_per_site());
-        sites.polarised.reserve(records);
         Self {
-            sites,
+            sites: Builder::with_capacity(samples.clone(), records),
             marks: Vec::with_capacity(records),
             edges: None,
             is_irregular: false,

@@ -103,6 +103,7 @@ impl Merger {
         merged.alternates = [0; 3];
         for record in called() {
             self.add(table, record, Row::Indel, stride);
+            self.add(table, record, Row::Hidden, stride);
             // What an indel's own line lacks says nothing about the base.
             if record.status != Status::Other || merged.status == Status::Other {
                 conflicting |= record.reference != merged.reference;
@@ -115,11 +116,13 @@ impl Merger {
                 }
             }
         }
+        conflicting |= called().any(|record| lacks_carriers(record, merged.alternates));
         // `bcftools norm` can write the carriers of another line's allele as missing.
-        let [first, second, third, indel, missing, ..] = &mut self.rows;
+        let [first, second, third, indel, _, missing, ..] = &mut self.rows;
         for (index, missing) in missing.iter_mut().enumerate() {
             *missing &= !(first[index] | second[index] | third[index] | indel[index]);
         }
+        self.hide_bases(stride);
         let position = Position::of(&merged, stride, |row| &self.rows[row as usize]);
         Some(Position {
             conflicting,
@@ -166,20 +169,49 @@ impl Merger {
             })
     }
 
-    /// An unphased 1/2 may be split into 0/1 twice, so a taken slot passes to a free one.
     fn place_carriers(&mut self, allele: usize, stride: usize) -> bool {
         bits::ones(&self.carriers).all(|slot| {
-            let first = slot - slot % stride;
-            let is_free = |&other: &usize| {
-                !self.rows[..3].iter().any(|row| bits::get(row, other))
-                    && (other == slot || !bits::get(&self.carriers, other))
-            };
-            let free = [slot]
-                .into_iter()
-                .chain(first..first + stride)
-                .find(is_free);
+            let free = free_slot(&self.rows, slot, &self.carriers, stride);
             free.map(|free| bits::set(&mut self.rows[allele], free))
                 .is_some()
         })
     }
+
+    /// Other lines give the carriers of an allele that hides the base as reference. A copy that
+    /// one of them gives a base keeps it.
+    fn hide_bases(&mut self, stride: usize) {
+        let hidden = std::mem::take(&mut self.rows[Row::Hidden as usize]);
+        for slot in bits::ones(&hidden) {
+            let unphased = self.rows[Row::Unphased as usize][slot / 64];
+            let may_move = bits::get(
+                &[slots::spread(slots::any(unphased, stride), stride)],
+                slot % 64,
+            );
+            let free = free_slot(&self.rows, slot, &hidden, stride);
+            if let Some(free) = free.filter(|&free| free == slot || may_move) {
+                bits::set(&mut self.rows[Row::Missing as usize], free);
+            }
+        }
+        self.rows[Row::Hidden as usize] = hidden;
+    }
+}
+
+/// An unphased 1/2 may be split into 0/1 twice, so a taken slot passes to a free one.
+fn free_slot(rows: &[Vec<u64>], slot: usize, carriers: &[u64], stride: usize) -> Option<usize> {
+    let first = slot - slot % stride;
+    let is_free = |&other: &usize| {
+        !rows[..3].iter().any(|row| bits::get(row, other))
+            && (other == slot
+                || !bits::get(carriers, other) && !bits::get(&rows[Row::Absent as usize], other))
+    };
+    [slot]
+        .into_iter()
+        .chain(first..first + stride)
+        .find(is_free)
+}
+
+/// Whether the record lists one of the carried `bases`, and gives it to no one.
+fn lacks_carriers(record: &Record, bases: [u8; 3]) -> bool {
+    let mut listed = Row::ALTERNATES.into_iter().zip(record.alternates);
+    listed.any(|(row, base)| base != 0 && !record.has(row) && bases.contains(&base))
 }

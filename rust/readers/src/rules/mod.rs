@@ -20,7 +20,7 @@ use sweepcore_haplotypes::Cancel;
 use crate::error::Result;
 use crate::fasta::Fasta;
 use crate::input::Format;
-use crate::records::{Source, Table};
+use crate::records::{Opening, Source, Table};
 use crate::{Ancestral, Chunk, Description, Options, Summary};
 use assembler::Assembler;
 pub use mark::halfway;
@@ -46,18 +46,21 @@ impl VariantReader {
             Ancestral::Fasta(path) => Some(Fasta::open(path, cancel)?),
             _ => None,
         };
-        let mut queue = Queue::new(options.bases(), source.numbering());
-        let (x_is_23, declared) = (source.x_is_23(), source.declares_ancestral());
+        let opening = source
+            .opening()
+            .unwrap_or_else(|| Opening::new(samples.len()));
+        let mut queue = Queue::new(options.bases(), source.numbering(), opening);
         while queue.looked_ahead().is_none() {
             match source.next(&mut || {}, cancel)? {
                 Some(tables) => queue.extend(tables)?,
                 None => queue.end(),
             }
         }
+        let assembler = Assembler::new(queue, samples, options, fasta, &*source, cancel)?;
         Ok(Self {
             source,
             decoded: vec![],
-            assembler: Assembler::new(queue, samples, options, fasta, x_is_23, declared)?,
+            assembler,
         })
     }
 }

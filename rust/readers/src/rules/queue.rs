@@ -7,14 +7,17 @@ use std::sync::Arc;
 use sweepcore_haplotypes::bits;
 
 use super::NEIGHBOURS;
-use super::contig::{Contig, LOOK_AHEAD, LOOK_AHEAD_BYTES};
+use super::contig::{Contig, Spent};
 use crate::error::{Result, bail};
 use crate::names::MAX_CONTIGS;
-use crate::records::{ContigRun, Numbering, Record, Row, SORT, Status, Table, slots, unsorted};
+use crate::records::{
+    ContigRun, Numbering, Opening, Record, Row, SORT, Status, Table, slots, unsorted,
+};
 
 pub struct Queue {
     pub contigs: VecDeque<Contig>,
     pub ended: bool,
+    pub opening: Opening,
     pub passed_over: Vec<Arc<str>>,
     pub rejected_calls: u64,
     pub has_depth: bool,
@@ -31,10 +34,11 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn new(region: Range<f64>, numbering: Numbering) -> Self {
+    pub fn new(region: Range<f64>, numbering: Numbering, opening: Opening) -> Self {
         Self {
             contigs: VecDeque::new(),
             ended: false,
+            opening,
             passed_over: vec![],
             rejected_calls: 0,
             has_depth: false,
@@ -51,12 +55,13 @@ impl Queue {
 
     /// How many contigs the first decisions rest on, once enough has been read.
     pub fn looked_ahead(&self) -> Option<usize> {
-        let (mut variable, mut bytes) = (0, 0);
+        if !(self.opening.is_complete || self.ended) {
+            return None;
+        }
+        let mut spent = Spent::default();
         for (index, contig) in self.contigs.iter().enumerate() {
-            variable += contig.variable;
-            bytes += contig.surveyed_bytes + 1024;
-            let enough = variable >= LOOK_AHEAD || bytes >= LOOK_AHEAD_BYTES;
-            if contig.saw_enough || contig.complete && enough {
+            spent.add_contig(contig);
+            if contig.saw_enough || contig.complete && spent.is_enough() {
                 return Some(index + 1);
             }
         }
@@ -85,6 +90,7 @@ impl Queue {
             self.has_depth |= table.has_depth;
             self.has_quality |= table.has_quality;
             self.check_last_call(&table)?;
+            self.opening.add(&table);
             let runs = table.contig_runs().map(|(run, at)| (run.clone(), at));
             let runs: Vec<_> = runs.filter(|(_, indices)| !indices.is_empty()).collect();
             for (run, indices) in runs {
@@ -193,7 +199,7 @@ impl Queue {
         for records in table.records[indices].chunk_by(|a, b| outside(a) == outside(b)) {
             if outside(&records[0]) {
                 for record in records.iter().filter(|r| r.status == Status::Beside) {
-                    contig.add_neighbour(record.start..record.end, self.region.start);
+                    contig.add_neighbour(*record, self.region.start);
                 }
             } else {
                 inside.extend(table, first..first + records.len());

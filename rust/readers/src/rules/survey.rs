@@ -1,4 +1,4 @@
-//! What the first records of a contig show: ploidy, phase, inbreeding and invariant sites.
+//! What the first records of a contig show: ploidy, phase and inbreeding.
 
 use sweepcore_haplotypes::MAX_PLOIDY;
 
@@ -7,7 +7,7 @@ use super::counts::SlotCounts;
 use super::layout::LayoutCache;
 use super::merge::{Merger, Position};
 use crate::error::{Result, bail};
-use crate::records::{Record, Row, Status, slots};
+use crate::records::{Record, Row, slots};
 use crate::{Calls, Options};
 
 /// The fewest heterozygous calls, seen or expected, on which anything is judged.
@@ -42,9 +42,6 @@ pub struct Evidence {
     with_slashes: usize,
     snps: usize,
     polarised: usize,
-    invariant: usize,
-    /// Invariant records that are blocks, or that the next record follows at once.
-    abutting: usize,
 }
 
 impl Evidence {
@@ -63,8 +60,6 @@ impl Evidence {
         self.with_slashes += other.with_slashes;
         self.snps += other.snps;
         self.polarised += other.polarised;
-        self.invariant += other.invariant;
-        self.abutting += other.abutting;
     }
 
     fn total(&self) -> Heterozygotes {
@@ -121,27 +116,11 @@ impl Evidence {
         2 * self.polarised > self.snps
     }
 
-    /// A subset of samples also leaves records without ALT, but fewer of those are adjacent.
-    pub fn is_all_sites(&self) -> bool {
-        self.abutting > 0
-            && 3 * self.abutting >= 2 * (self.invariant - 1)
-            && 20 * self.invariant >= self.called_records
-    }
-
-    pub fn could_be_all_sites(&self) -> bool {
-        self.invariant > 0 || self.called_records < 100
-    }
-
     fn count_kinds<'a>(&mut self, records: impl Iterator<Item = &'a Record>) {
-        let mut records = records.peekable();
-        while let Some(record) = records.find(|record| record.has_calls()) {
+        for record in records {
             self.called_records += 1;
             self.with_slashes += usize::from(record.has(Row::Unphased) && !record.has(Row::Absent));
-            if record.status == Status::Invariant {
-                let abuts = records.peek().is_some_and(|next| next.start <= record.end);
-                self.invariant += 1;
-                self.abutting += usize::from(abuts || record.end - record.start > 1.0);
-            } else if record.has_carriers() {
+            if record.has_carriers() {
                 self.snps += 1;
                 self.polarised += usize::from(record.ancestral != 0);
             }
@@ -246,13 +225,12 @@ impl Survey {
 
 /// For each sample, the lowest ploidy that it has in a fifth of its calls or in a thousand.
 fn written_ploidy(contig: &Contig, samples: usize) -> Vec<u8> {
-    let called = || (contig.first_records()).filter(|(_, record)| record.has_calls());
-    if called().all(|(_, record)| record.stride == 2 && !record.has(Row::Absent)) {
+    if (contig.first_records()).all(|(_, record)| record.stride == 2 && !record.has(Row::Absent)) {
         return vec![2; samples];
     }
     // A call that starts with an allele counts in each slot that it fills.
     let mut counts = SlotCounts::new(samples);
-    for (table, record) in called() {
+    for (table, record) in contig.first_records() {
         let stride = usize::from(record.stride);
         let (missing, absent) = (
             table.row(record, Row::Missing),

@@ -9,6 +9,7 @@ use super::cut::{Cut, Pending};
 use super::gaps;
 use super::mark::{Coverage, Mark, halfway, widen};
 use crate::error::{Error, Result, invalid};
+use crate::records::Record;
 use crate::{Outcome, Tally};
 
 pub const PHASE_ENDS: &str = "calls are not phased along the chromosome here, though earlier \
@@ -64,9 +65,9 @@ impl Track {
     }
 
     /// Adds records that lie outside the region.
-    pub fn add_neighbours<'a>(&mut self, records: impl IntoIterator<Item = &'a Range<f64>>) {
+    pub fn add_neighbours<'a>(&mut self, records: impl IntoIterator<Item = &'a Record>) {
         let marks = records.into_iter();
-        let marks = marks.map(|bases| Mark::new(bases.start, bases.end, Outcome::Invariant));
+        let marks = marks.map(|record| Mark::new(record.start, record.end, Outcome::Invariant));
         self.push(&marks.collect::<Vec<_>>());
     }
 
@@ -217,7 +218,7 @@ impl Track {
     /// The last chunk, given the records after the region.
     pub fn finish(
         &mut self,
-        after: &[Range<f64>],
+        after: &[Record],
         allowed: Option<&Intervals>,
         tally: &mut Tally,
     ) -> Option<Cut> {

@@ -1,6 +1,5 @@
 //! One contig on its way through the rules. Contigs do not depend on each other.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -14,6 +13,7 @@ use super::survey::Survey;
 use super::track::Track;
 use crate::error::Result;
 use crate::names::is_sex_chromosome;
+use crate::records::Record;
 use crate::{Calls, Chunk, Options, Tally};
 
 /// What holds for every contig.
@@ -22,7 +22,8 @@ pub struct Rules {
     pub options: Options,
     pub calls: Calls,
     pub layouts: LayoutCache,
-    pub first_are_all_sites: bool,
+    /// Whether the start of the file lists invariant sites, if it shows that.
+    pub starts_all_sites: Option<bool>,
     pub x_is_23: bool,
 }
 
@@ -55,8 +56,7 @@ impl Walk {
         }
         let is_sex_chromosome = is_sex_chromosome(&contig.name, rules.x_is_23);
         let ploidy = survey.counted_ploidy(calls, options, is_sex_chromosome);
-        let all_sites = survey.evidence.is_all_sites()
-            || rules.first_are_all_sites && survey.evidence.could_be_all_sites();
+        let all_sites = contig.listing().is_all_sites(rules.starts_all_sites);
         let coverage = match options.length {
             Some(_) => Coverage::Complete,
             None if all_sites => Coverage::AllSites,
@@ -72,8 +72,8 @@ impl Walk {
             _ => None,
         };
         let layouts = rules.layouts.get(&survey.written_ploidy, &ploidy)?;
-        let first = contig.first_records().next().map(|(_, first)| first.start);
-        let is_before = |bases: &&Range<f64>| first.is_none_or(|first| bases.end <= first);
+        let first = contig.first_start();
+        let is_before = |record: &&Record| first.is_none_or(|first| record.end <= first);
         let tracks = layouts.samples.iter().map(|samples| {
             let mut track = Track::new(samples, coverage, extent.clone(), options.bases());
             track.checks_phase = options.calls.is_none() && calls == Calls::Phased;
@@ -103,20 +103,25 @@ impl Walk {
             allowed,
             options: &rules.options,
         };
-        let tables = contig.take_final_tables();
-        let records = tables.iter().map(|table| table.records.len()).sum();
-        let tables = tables.into_par_iter().with_max_len(1);
-        let parts = tables.map(|table| cancel.check().map(|()| classifier.run(&table)));
+        let mut records = 0;
         let least_bytes = 2 * rules.options.piece_bytes / self.tracks.len().max(1);
         let (mut tallies, mut cuts) = (vec![Tally::default(); self.tracks.len()], vec![]);
-        for parts in parts.collect::<Result<Vec<_>, _>>()? {
-            for (population, (track, part)) in self.tracks.iter_mut().zip(parts).enumerate() {
-                let tally = &mut tallies[population];
-                tally.add(&part.tally);
-                let extended = track.extend(part);
-                extended.map_err(|(start, error)| error.at(&place(&contig.name, start)))?;
-                let cut = track.settled_part(least_bytes, allowed, tally);
-                cuts.extend(cut.map(|cut| (population, cut, false)));
+        while let Some(tables) = contig.take_final_tables() {
+            records += tables
+                .iter()
+                .map(|table| table.records.len())
+                .sum::<usize>();
+            let tables = tables.into_par_iter().with_max_len(1);
+            let parts = tables.map(|table| cancel.check().map(|()| classifier.run(&table)));
+            for parts in parts.collect::<Result<Vec<_>, _>>()? {
+                for (population, (track, part)) in self.tracks.iter_mut().zip(parts).enumerate() {
+                    let tally = &mut tallies[population];
+                    tally.add(&part.tally);
+                    let extended = track.extend(part);
+                    extended.map_err(|(start, error)| error.at(&place(&contig.name, start)))?;
+                    let cut = track.settled_part(least_bytes, allowed, tally);
+                    cuts.extend(cut.map(|cut| (population, cut, false)));
+                }
             }
         }
         if contig.complete {

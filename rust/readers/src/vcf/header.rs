@@ -6,7 +6,7 @@ use std::ops::Range;
 use sweepcore_haplotypes::{Cancel, MAX_HAPLOTYPES};
 
 use crate::bytes::Stream;
-use crate::bytes::text::{count, lines, parse_whole};
+use crate::bytes::text::{CR_ALONE, count, lines, parse_whole};
 use crate::error::{Result, bail, invalid, quoted};
 use crate::names::{MAX_CONTIGS, same_contig};
 
@@ -103,7 +103,7 @@ impl Header {
             header.lines += 1;
             let number = header.lines;
             if line.contains(&b'\r') {
-                bail!("line {number}: lines end in CR alone; save the file with LF or CRLF");
+                bail!("line {number}: {CR_ALONE}");
             } else if line.starts_with(b"#CHROM") {
                 let samples = read_samples(line);
                 header.samples = samples.map_err(|error| error.at(&format!("line {number}")))?;
@@ -121,11 +121,7 @@ impl Header {
 
     fn read_meta(&mut self, line: &str) {
         if let Some(version) = line.strip_prefix("##fileformat=VCFv") {
-            self.frowned_on = match version {
-                "4.3" => &[' ', ',', ':', '*'],
-                _ if version > "4.3" => &[' ', ','],
-                _ => &[],
-            };
+            self.frowned_on = if version >= "4.3" { &[' ', ','] } else { &[] };
         }
         let Some((kind, fields)) = line.split_once("=<") else {
             return;

@@ -19,22 +19,33 @@ const TABIX_DEPTH: u32 = 5;
 /// The columns and comment letter that come before the names of contigs.
 const TABIX_SETTINGS: usize = 24;
 
-/// Virtual offsets ever further before the region, back to the start of its contig. There are
-/// none without an index that is as new as the file and has the contig.
-pub fn offsets_before(
-    path: &Path,
-    header: &Header,
-    region: &Region,
-    cancel: &Cancel,
-) -> Result<Vec<u64>> {
+/// The index that is as new as the file. Failing that, an older one gets a warning.
+pub fn find(path: &Path, warnings: &mut Vec<String>) -> Option<PathBuf> {
     let candidates = [".csi", ".tbi"].map(|extension| {
         let mut name = path.as_os_str().to_owned();
         name.push(extension);
         PathBuf::from(name)
     });
-    let Some(index_path) = candidates.iter().find(|index| is_current(index, path)) else {
-        return Ok(vec![]);
-    };
+    let existing = || candidates.iter().filter(|index| index.is_file());
+    let current = existing().find(|index| is_current(index, path));
+    if let (None, Some(old)) = (current, existing().next()) {
+        warnings.push(format!(
+            "the index {} is older than the file, so the whole file was read; \
+             make it again with bcftools index -f",
+            old.display()
+        ));
+    }
+    current.cloned()
+}
+
+/// Virtual offsets ever further before the region, back to the start of its contig. There are
+/// none if the index lacks the contig.
+pub fn offsets_before(
+    index_path: &Path,
+    header: &Header,
+    region: &Region,
+    cancel: &Cancel,
+) -> Result<Vec<u64>> {
     let contig = Stream::open(index_path, cancel)
         .and_then(|stream| Index { stream, cancel }.find(&region.contig, header))
         .map_err(|error| error.at(&format!("the index {} is damaged", index_path.display())))?;
@@ -53,7 +64,7 @@ pub fn offsets_before(
 fn is_current(index: &Path, file: &Path) -> bool {
     let modified = |path: &Path| path.metadata().and_then(|about| about.modified());
     let times = (modified(index), modified(file));
-    index.is_file() && matches!(times, (Ok(index), Ok(file)) if index >= file)
+    matches!(times, (Ok(index), Ok(file)) if index >= file)
 }
 
 #[derive(Default)]

@@ -17,7 +17,7 @@ use crate::bytes::text::whole_lines;
 use crate::bytes::{Blocks, Stream, Whole};
 use crate::error::{Error, Result};
 use crate::names::same_contig;
-use crate::records::{Numbering, Settings, Source, Status, Table};
+use crate::records::{Numbering, Opening, Settings, Source, Status, Table};
 use crate::rules::NEIGHBOURS;
 use crate::{Kind, Options, match_contig};
 use header::Header;
@@ -45,7 +45,7 @@ impl VariantFile {
 
     /// Names the region's contig as the file does, if that is known.
     pub fn start(self, options: &mut Options, cancel: &Cancel) -> Result<Box<dyn Source>> {
-        let (mut loose_names, mut offsets) = (true, vec![]);
+        let (mut loose_names, mut offsets, mut warnings) = (true, vec![], vec![]);
         if let Some(region) = &mut options.region {
             let declared = || self.header.contigs.names();
             let alike = declared().filter(|name| same_contig(name, &region.contig));
@@ -53,12 +53,13 @@ impl VariantFile {
             if let Some(name) = match_contig(&region.contig, declared()) {
                 region.contig = name.into();
             }
-            if self.stream.is_bgzf_file() {
-                offsets = index::offsets_before(&self.path, &self.header, region, cancel)?;
+            if self.stream.is_bgzf_file()
+                && let Some(index) = index::find(&self.path, &mut warnings)
+            {
+                offsets = index::offsets_before(&index, &self.header, region, cancel)?;
             }
         }
         let (numbering, count) = match self.kind {
-            _ if !offsets.is_empty() => (Numbering::Indexed, 0),
             Kind::Bcf => (Numbering::Records, 0),
             _ => (Numbering::Lines, self.header.lines),
         };
@@ -76,7 +77,13 @@ impl VariantFile {
             decode,
             numbering,
             count,
+            opening: None,
+            warnings,
         };
+        if !offsets.is_empty() {
+            source.opening = Some(source.read_opening(cancel)?);
+            source.numbering = Numbering::Indexed;
+        }
         for offset in offsets {
             source.seek(offset, cancel)?;
             let is_early_enough = source.has_neighbours_before(options.bases().start, cancel)?;
@@ -102,6 +109,8 @@ struct Decoding {
     numbering: Numbering,
     /// The lines or records so far.
     count: u64,
+    opening: Option<Opening>,
+    warnings: Vec<String>,
 }
 
 impl Source for Decoding {
@@ -115,6 +124,14 @@ impl Source for Decoding {
 
     fn declares_ancestral(&self) -> bool {
         self.header.keys.number("AA").is_some()
+    }
+
+    fn opening(&self) -> Option<Opening> {
+        self.opening.clone()
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.warnings.clone()
     }
 
     fn next(
@@ -131,6 +148,17 @@ impl Source for Decoding {
 }
 
 impl Decoding {
+    fn read_opening(&mut self, cancel: &Cancel) -> Result<Opening> {
+        let mut opening = Opening::new(self.settings.samples);
+        while !opening.is_complete {
+            match self.next(&mut || {}, cancel)? {
+                Some(tables) => tables.iter().for_each(|table| opening.add(table)),
+                None => opening.is_complete = true,
+            }
+        }
+        Ok(opening)
+    }
+
     fn seek(&mut self, offset: u64, cancel: &Cancel) -> Result<()> {
         let sought = self.blocks.seek(offset, cancel);
         sought.map_err(|error| error.at("the index does not fit the file"))

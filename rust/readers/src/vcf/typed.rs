@@ -89,6 +89,8 @@ impl<'a> Cursor<'a> {
             _ => return Err(damaged()),
         };
         let bytes = self.take(width * each * samples)?;
+        // Values without a type take no bytes, so nothing bounds their declared count.
+        let each = if width == 0 { 0 } else { each };
         Ok(Values { kind, each, bytes })
     }
 }
