@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[2]
 @click.argument("page", type=click.Choice(["accuracy", "reproduction"]))
 @click.option("--work", type=Path, default=ROOT / "benches/work/learning", help="The cache.")
 @public_data
-@click.option("--full", is_flag=True, help="Give every CNN 50 epochs in full precision.")
+@click.option("--full", is_flag=True, help="Give every CNN the paper's 50 epochs.")
 @options.device
 @options.threads
 def main(page: str, work: Path, data: Path, full: bool, device: str, threads: int | None) -> None:

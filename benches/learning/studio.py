@@ -131,7 +131,7 @@ class Studio:
     def _learner(self, name: str) -> Learner:
         training = MODELS[name]
         if training.learner == "cnn" and not self.full:
-            return PaperCnn(schedule=Schedule(epochs=training.epochs, bfloat16=True))
+            return PaperCnn(schedule=Schedule(epochs=training.epochs))
         return (
             TreesOnGrid() if training.learner == TreesOnGrid.name else get_learner(training.learner)
         )

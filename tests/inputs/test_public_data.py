@@ -82,9 +82,7 @@ def test_the_conformance_set(public_data):
     folder = public_data / "vcf" / "hts-specs-4.3"
     for path in (folder / "passed").iterdir():
         drained(path)
-    # chrom_001 and chrom_004 have a colon and a star, which the specification now allows.
-    ours = r"chrom_00[023]|pos_|contiguous|unsorted|sample_(00[0-3]|011)|format_00[026]"
-    ours += "|header|empty"
+    ours = r"chrom_|pos_|contiguous|unsorted|sample_(00[0-3]|011)|format_00[026]|header|empty"
     for path in (folder / "failed").iterdir():
         try:
             drained(path)

@@ -21,6 +21,8 @@ def test_bgzf_blocks_may_have_other_extra_fields(tmp_path):
 @pytest.mark.parametrize("version", ["4.2", "4.3", "4.4", "4.5"])
 def test_contig_names_may_have_colons_and_stars(tmp_path, version):
     text = vcf_text([record(1, "0|1", contig="HLA-A*01:01")], declared=False)
+    if version == "4.3":
+        text = text.replace("#CHROM", "##contig=<ID=HLA-A*01:01>\n#CHROM")
     (tmp_path / "in.vcf").write_text(text.replace("VCFv4.2", f"VCFv{version}"))
     assert list(everything(tmp_path / "in.vcf")) == [("HLA-A*01:01", None)]
 

@@ -3,7 +3,6 @@
 import copy
 import math
 from collections.abc import Mapping
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -24,8 +23,6 @@ class Schedule:
     batch_size: int = 64
     learning_rate: float = 1e-3
     weight_decay: float = 0.01
-    bfloat16: bool = False
-    """Train in mixed precision, which is about three times as fast on processors that have it."""
     patience: int | None = None
     """Keep the rate constant, and return to the best weights after so many epochs without a
     lower held-out loss."""
@@ -55,8 +52,7 @@ def fit_module(
     )
 
     def step(rows: torch.Tensor) -> Losses:
-        with torch.autocast(device.type, torch.bfloat16) if schedule.bfloat16 else nullcontext():
-            losses = training.losses(module, rows)
+        losses = training.losses(module, rows)
         optimiser.zero_grad()
         torch.autograd.backward(_total(losses, weights))
         optimiser.step()

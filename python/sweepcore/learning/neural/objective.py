@@ -26,7 +26,7 @@ class SweepObjective:
 
     def losses(self, module: torch.nn.Module, rows: torch.Tensor) -> dict[str, torch.Tensor]:
         sweep, classes, values, hints = (part[rows] for part in self._truth)
-        outputs = module(*(each[rows] for each in self._inputs)).float()
+        outputs = module(*(each[rows] for each in self._inputs))
         scores = torch.tensor_split(outputs, self._task.output_edges, dim=1)
         losses = {}
         if self._task.detects:
