@@ -73,6 +73,15 @@ def test_shoulders_merge_and_narrow_sweeps_stay_apart():
     assert sweeps["site"].to_list() == [5e6, 4.3e6, 6.5e6, 5.5e6, 5.1e6]
 
 
+@pytest.mark.parametrize("order", [[0, 1, 2], [1, 0, 2]])
+def test_windows_on_one_peak_give_the_widest_of_their_intervals(order):
+    windows = pl.DataFrame({"site": [5e6, 5e6, 9e6], "distance": [1e4, 3e4, 5e4]})[order]
+    alike = {"group": 0, "called": True, "height": 0.0, "s_over_r_high": 1e6, "remoteness": 1e4}
+    windows = windows.with_columns(chrom=pl.lit("1"), **alike)
+    assert distinct_sweeps(windows, 10**6)["distance"].to_list() == [3e4, 5e4]
+    assert distinct_sweeps(windows.with_columns(called=False), 10**6).is_empty()
+
+
 GFF = """##gff-version 3
 chr2\t.\tgene\t11\t20\t.\t+\t.\tID=g1;Name=A%2CB
 chr2\t.\texon\t1\t99\t.\t+\t.\tID=e

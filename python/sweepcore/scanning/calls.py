@@ -107,15 +107,21 @@ def distinct_sweeps(windows: pl.DataFrame, size: int) -> pl.DataFrame:
         pl.col(DISTANCE).fill_null(size / 2),
         reach=(REACH * pl.col(f"{RELATIVE_STRENGTH}_high")).fill_null(2 * size),
     )
-    kept: list[int] = []
+    kept: dict[int, float] = {}
     for track in called.sort("height", descending=True).partition_by("chrom", "group"):
-        site, distance, reach = track.select("site", DISTANCE, "reach").to_numpy().T
+        site, distance, reach, height = (
+            track.select("site", DISTANCE, "reach", "height").to_numpy().T
+        )
         own = np.minimum(OWN_REACHES * reach, OWN_REMOTENESS * track["remoteness"].to_numpy())
         left = np.ones(len(track), bool)
         while left.any():
             best = int(left.argmax())
-            kept.append(track["row"][best])
             apart = abs(site - site[best])
             shoulder = (apart < reach[best] + distance[best]) & (apart < own)
-            left &= (apart > distance + distance[best]) & ~shoulder
-    return called.filter(pl.col("row").is_in(kept)).drop("row", "reach", "called")
+            separate = (apart > distance + distance[best]) & ~shoulder
+            # Windows that climbed one peak tie, and which is kept must not decide the interval.
+            kept[track["row"][best]] = distance[(height == height[best]) & ~separate].max()
+            left &= separate
+    widest = pl.col("row").replace_strict(kept, return_dtype=pl.Float64).alias(DISTANCE)
+    sweeps = called.filter(pl.col("row").is_in(list(kept))).with_columns(widest)
+    return sweeps.drop("row", "reach", "called")
