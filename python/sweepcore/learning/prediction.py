@@ -8,9 +8,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
+from sweepcore._core import Cancel
 from sweepcore.errors import InputError
+from sweepcore.execution import open_workers
 from sweepcore.files import PathLike
-from sweepcore.inputs import Inputs, ReadOptions, Region
+from sweepcore.inputs import Inputs, ReadOptions, Region, Source
 from sweepcore.learning.familiarity import UNFAMILIAR
 from sweepcore.learning.model import SWEEP_PRIOR, Model, sweep_probability
 from sweepcore.learning.task import DISTANCE
@@ -21,6 +23,8 @@ from sweepcore.simulation.rescaling import rescale_selection
 from sweepcore.statistics.loci import Centers, centers_of, locate_loci, open_loci
 from sweepcore.statistics.streaming import Piece
 from sweepcore.tables import check_table_path, write_table
+
+_PIECES_AT_ONCE = 32
 
 
 def predict(
@@ -44,18 +48,16 @@ def predict(
     """
     loaded = Model.load(model).using(threads=threads, device=device)
     rescale = None if real_size is None else _rescaler(loaded, real_size)
-    length, tables = loaded.observer.grid.length, []
-    with open_loci(inputs, length, center=center, step=None, threads=threads, **options) as (
-        source,
-        batches,
-    ):
+    length = loaded.observer.grid.length
+    loci = open_loci(inputs, length, center=center, step=None, threads=threads, **options)
+    with loci as (source, batches), open_workers(threads=threads) as workers:
         check_table_path(output, [*source.paths, model, *options.values()])
-        for pieces in batches:
-            for piece in pieces:
-                _require_whole(piece, source.region)
-                loaded.check(piece.job.haplotypes, _place_of(piece), polarised=source.polarised)
-            answers = loaded.answer([Locus(*each) for each in centers_of(pieces)])
-            tables.append(locate_loci(pieces, source).hstack(answers))
+        groups = (
+            pieces[start : start + _PIECES_AT_ONCE]
+            for pieces in batches
+            for start in range(0, len(pieces), _PIECES_AT_ONCE)
+        )
+        tables = list(workers.map(partial(_answer, loaded, source), groups))
     table = without_refusals(tables, unit="loci")
     if loaded.task.detects:
         table = table.with_columns(sweep_probability(SWEEP_PRIOR)).drop(
@@ -76,6 +78,14 @@ def predict(
         )
         write_table(table, output, provenance=lambda: record)
     return table
+
+
+def _answer(model: Model, source: Source, pieces: Sequence[Piece], _: Cancel) -> pl.DataFrame:
+    for piece in pieces:
+        _require_whole(piece, source.region)
+        model.check(piece.job.haplotypes, _place_of(piece), polarised=source.polarised)
+    answers = model.answer([Locus(*each) for each in centers_of(pieces)])
+    return locate_loci(pieces, source).hstack(answers)
 
 
 def _rescaler(model: Model, real_size: float) -> Callable[[ArrayLike], NDArray[np.float64]]:
