@@ -51,9 +51,7 @@ def test_undeclared_contigs_are_matched_as_they_arrive(tmp_path, bed, caplog, fi
     expected = [first, *[later] * len(typed)]
     for job in JOBS:
         assert job(paths, windows=windows)["chrom"].to_list() == expected
-    assert not any(
-        each.levelname == "WARNING" and "left out" in each.message for each in caplog.records
-    )
+    assert "left out" not in caplog.text
     centers = [f"{name}:5000" for name in [first, *typed]]
     for skip in (0, 1):
         found = sweepcore.feature_grids(paths, center=centers[skip:], grid=GRID)
@@ -82,9 +80,7 @@ def test_bed_contigs_without_records_are_reported(tmp_path, bed, caplog, job, he
 def test_bed_contigs_outside_the_region_are_not_missed(tmp_path, bed, caplog):
     paths = undeclared(tmp_path, "1", "2")
     assert sweepcore.stats(paths, windows=bed("2 0 900"), region="1").is_empty()
-    assert not any(
-        each.levelname == "WARNING" and "left out" in each.message for each in caplog.records
-    )
+    assert "left out" not in caplog.text
 
 
 @pytest.mark.parametrize("job", JOBS)

@@ -2,6 +2,7 @@
 
 import importlib
 import logging
+from functools import partial
 from typing import Any
 
 import click
@@ -77,5 +78,6 @@ def commands(ctx: click.Context, quiet: bool) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Notes())
     log.addHandler(handler)
+    ctx.call_on_close(partial(log.setLevel, log.level))
     log.setLevel(logging.WARNING if quiet else logging.INFO)
     ctx.call_on_close(lambda: log.removeHandler(handler))

@@ -83,7 +83,8 @@ def predict(
 def _answer(model: Model, source: Source, pieces: Sequence[Piece], _: Cancel) -> pl.DataFrame:
     for piece in pieces:
         _require_whole(piece, source.region)
-        model.check(piece.job.haplotypes, _place_of(piece), polarised=source.polarised)
+        place = place_in_words(piece.contig, piece.population)
+        model.check(piece.job.haplotypes, place, polarised=source.polarised)
     answers = model.answer([Locus(*each) for each in centers_of(pieces)])
     return locate_loci(pieces, source).hstack(answers)
 
@@ -112,10 +113,9 @@ def _require_whole(piece: Piece, region: Region | None) -> None:
         )
 
 
-def _place_of(piece: Piece) -> str:
-    """For messages, where in the input a piece is from."""
-    population = f" in population {piece.population}" if piece.population else ""
-    return f"contig {piece.contig}{population}"
+def place_in_words(contig: str, population: str | None) -> str:
+    """For messages, where in the input something is."""
+    return f"contig {contig}" + (f" in population {population}" if population else "")
 
 
 def refusal_counts(table: pl.DataFrame) -> dict[str, int]:

@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import matplotlib
@@ -11,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sweepcore.files import PathLike, writing
+from sweepcore.plots.formats import figure_format
 from sweepcore.provenance import to_json
 
 # Okabe and Ito's colours, which stay distinct with colour blindness.
@@ -56,4 +56,4 @@ def save_figure(
     figure: Figure, path: PathLike, *, dpi: int = 150, record: Mapping[str, Any] | None = None
 ) -> None:
     with writing(path) as file:
-        file.write(render(figure, Path(path).suffix[1:].lower(), dpi=dpi, record=record))
+        file.write(render(figure, figure_format(path), dpi=dpi, record=record))

@@ -8,6 +8,7 @@ from sweepcore.errors import InputError, ScenarioError
 from sweepcore.execution import Workers
 from sweepcore.learning.learner import Learner, Resources
 from sweepcore.learning.model import Model, unphased_ploidy
+from sweepcore.learning.prediction import place_in_words
 from sweepcore.learning.task import NEUTRAL
 from sweepcore.progress import log
 from sweepcore.scanning.damage import Damage
@@ -49,7 +50,8 @@ class GivenModel:
 
     def check(self, group: Group, survey: Survey) -> None:
         """Raise if this group cannot be scanned."""
-        self.model.check(survey.empty, _place(group, survey), polarised=survey.any_polarised)
+        place = place_in_words(survey.first_contig, group.population)
+        self.model.check(survey.empty, place, polarised=survey.polarised)
 
     def model_for(
         self, group: Group, survey: Survey, recording: Recording, step: int, workers: Workers
@@ -83,7 +85,8 @@ class TrainedModels:
     def check(self, group: Group, survey: Survey) -> None:
         """Raise if this group cannot be scanned."""
         if not survey.tiles[:, 2:].any():
-            raise InputError(f"{_place(group, survey)} has no SNPs in these samples")
+            place = place_in_words(survey.first_contig, group.population)
+            raise InputError(f"{place} has no SNPs in these samples")
 
     def model_for(
         self, group: Group, survey: Survey, recording: Recording, step: int, workers: Workers
@@ -116,9 +119,7 @@ class TrainedModels:
             window=survey.window,
             step=step,
             uses_map=self.uses_map,
-            simulations=usual_simulations(scenario, survey.window)
-            if self.simulations is None
-            else self.simulations,
+            simulations=self.simulations or usual_simulations(scenario, survey.window),
             learner=self.learner,
             seed=self.seed,
         )
@@ -131,11 +132,6 @@ class TrainedModels:
         model.record["scan"] |= {"step": step, "notes": notes, "warnings": warnings}
         self.files.keep(model)
         return model
-
-
-def _place(group: Group, survey: Survey) -> str:
-    population = f" in population {group.population}" if group.population else ""
-    return f"contig {survey.first_contig}{population}"
 
 
 def _checked_step(step: int | None, length: int) -> int:

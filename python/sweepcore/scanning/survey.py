@@ -66,7 +66,6 @@ class Survey:
         self.first_contig, self.empty = contig, first.slice(first.span[0], first.span[0])
         self.haplotypes, self.ploidy, self.phased = first.shape[1], first.ploidy, first.phased
         self.bins, self.window = Bins.for_sample(self.haplotypes), window
-        self.any_polarised = False
         self.counts = np.zeros((2, self.haplotypes + 1))
         """SNPs by their copies of allele 1: without and with a known ancestral allele."""
         self.accessible: dict[str, list[Values]] = defaultdict(list)
@@ -87,7 +86,6 @@ class Survey:
             if tally[0] > 0:
                 self._tiles[contig, number] = self._tiles.get((contig, number), 0) + tally
         self._add_snps(haplotypes)
-        self.any_polarised = enough_polarised(self.counts[1].sum(), self.counts.sum())
 
     def _add_snps(self, haplotypes: Haplotypes) -> None:
         ones, called = stats.allele_counts(haplotypes._packed)
@@ -113,6 +111,10 @@ class Survey:
     def kinship(self) -> Kinship:
         rows = self._common.kept
         return Kinship.of(from_rows(self.empty, rows[:, 0], rows[:, 1]))
+
+    @property
+    def polarised(self) -> bool:
+        return enough_polarised(self.counts[1].sum(), self.counts.sum())
 
     @property
     def contigs_in_words(self) -> str:

@@ -46,9 +46,8 @@ def window_stats(
     import polars as pl
 
     windows = _windows(starts, ends)
-    phased = _checked(haplotypes).phased
-    chosen = names.resolve(stats, phased=phased, polarised=is_polarised(haplotypes))
-    columns = StatisticColumns(chosen, phased=phased, threads=threads)
+    chosen = _chosen(stats, haplotypes)
+    columns = StatisticColumns(chosen, phased=haplotypes.phased, threads=threads)
     values = columns.of([Job(haplotypes, windows)])
     columns.warn_of_sparse_windows()
     whole = all(np.asarray(edges).dtype.kind in "iu" for edges in (starts, ends))
@@ -105,8 +104,7 @@ def features(
     statistics give the shape (7, 21, 21). Windows with no accessible base are NaN.
     """
     grid = grid or Grid()
-    polarised = stats is not None and is_polarised(_checked(haplotypes))
-    chosen = names.resolve(stats, phased=_checked(haplotypes).phased, polarised=polarised)
+    chosen = _chosen(stats, haplotypes)
     job = Job(haplotypes, grid.windows(_center(haplotypes, center)))
     return np.ascontiguousarray(grid.arrange(compute([job], chosen, threads=threads))[0])
 
@@ -126,6 +124,13 @@ def sfs_grid(
     spectra = sfs(haplotypes, starts, ends, folded=folded, sample_size=sample_size, threads=threads)
     arranged = np.ascontiguousarray(grid.arrange(spectra)[0])
     return Spectra.of(arranged, spectra.sample_size, spectra.folded)
+
+
+def _chosen(stats: str | Iterable[str] | None, haplotypes: Haplotypes) -> list[str]:
+    phased, wanted = _checked(haplotypes).phased, names.listed(stats)
+    # Asking takes a pass over every site, however few the windows.
+    polarised = "fay_wu_h" in (wanted or ()) and is_polarised(haplotypes)
+    return names.resolve(wanted, phased=phased, polarised=polarised)
 
 
 def _checked(haplotypes: Haplotypes) -> Haplotypes:
